@@ -1,0 +1,18 @@
+/* The CPU back end's own state, and the tables that its parts supply. */
+#pragma once
+
+#include "core/device.h"
+
+struct cpu_device {
+    struct weft_device *device;
+    struct cpu_compiler *compiler;
+    struct routine_cache *routines;
+    struct fiber_store *fibers;
+};
+
+static inline struct cpu_device *cpu_device(const struct weft_device *device) { return device->context; }
+
+/* Fills the members of a launch that every kernel needs. `backend` becomes the struct cpu_device. */
+void cpu_prepare_launch(const struct stream *stream, struct launch *launch);
+
+extern const struct backend cpu_backend;

@@ -1,0 +1,18 @@
+/* The WEFT_* environment variables. Each new device reads them again. */
+#pragma once
+
+#include "util/d3d.h"
+#include "util/isa.h"
+
+#include <linux/limits.h>
+
+struct settings {
+    enum isa isa;
+    uint32_t threads;
+    uint32_t timeout_seconds;
+    bool debug;
+    char cache_folder[PATH_MAX]; /* Empty when the shader cache is off. */
+};
+
+/* A bad value gets a message that lists the good ones. */
+HRESULT weft_settings_read(struct settings *settings);

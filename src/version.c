@@ -1,0 +1,3 @@
+#include "util/base.h"
+
+const char *weft_version(void) { return WEFT_VERSION; }
