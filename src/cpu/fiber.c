@@ -1,0 +1,241 @@
+#include "cpu/fiber.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#if __has_feature(address_sanitizer)
+#include <sanitizer/common_interface_defs.h>
+#endif
+
+/* Host functions run on these stacks too, and one of them compiles texture routines. Untouched pages cost nothing. */
+enum { HOST_STACK_BYTES = 1 << 20, GUARD_BYTES = 64 << 10 };
+/* Stacks start this far apart in a page, or their hot frames would share the same few cache sets. */
+enum { STAGGER_BYTES = 17 * 64 };
+
+enum fiber_state { FIBER_READY, FIBER_GATHERING, FIBER_AT_BARRIER, FIBER_ENDED };
+
+struct fiber {
+    void *stack_pointer;
+    enum fiber_state state;
+    gather_function *server;
+    void *request;
+    const void *stack;
+    size_t stack_size;
+};
+
+struct crew {
+    struct crew *next;
+    uint8_t *stacks;
+    size_t stack_bytes;
+    uint32_t capacity, count;
+    fiber_function *function;
+    void *context;
+    struct fiber *running;
+    struct fiber caller;
+    struct fiber fibers[];
+};
+
+struct fiber_store {
+    pthread_mutex_t lock;
+    struct crew *idle;
+};
+
+static _Thread_local struct crew *this_crew __attribute__((tls_model("initial-exec")));
+
+/* The System V ABI leaves only six registers for a callee to keep. swapcontext() would add a system call. */
+enum { SAVED_REGISTERS = 6 };
+__attribute__((naked)) static void switch_stack(void **from, void *to)
+{
+    __asm__("push %rbp\npush %rbx\npush %r12\npush %r13\npush %r14\npush %r15\n"
+            "mov %rsp, (%rdi)\nmov %rsi, %rsp\n"
+            "pop %r15\npop %r14\npop %r13\npop %r12\npop %rbx\npop %rbp\nret");
+}
+
+static void switch_to(struct crew *crew, struct fiber *to)
+{
+    struct fiber *from = crew->running;
+    if (from == to)
+        return;
+    crew->running = to;
+#if __has_feature(address_sanitizer)
+    void *fake_stack = NULL;
+    __sanitizer_start_switch_fiber(&fake_stack, to->stack, to->stack_size);
+    switch_stack(&from->stack_pointer, to->stack_pointer);
+    __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+#else
+    switch_stack(&from->stack_pointer, to->stack_pointer);
+#endif
+}
+
+/* Serves the first waiting wave and those who wait for the same function. Returns it, or NULL if none waits. */
+static struct fiber *serve(struct crew *crew)
+{
+    void *requests[GATHER_MAX];
+    uint32_t count = 0;
+    struct fiber *first = NULL;
+    for (struct fiber *fiber = crew->fibers; fiber < crew->fibers + crew->count && count < GATHER_MAX; fiber++) {
+        if (fiber->state != FIBER_GATHERING || (first && fiber->server != first->server))
+            continue;
+        first = first ? first : fiber;
+        fiber->state = FIBER_READY;
+        requests[count++] = fiber->request;
+    }
+    if (first)
+        first->server(requests, count);
+    return first;
+}
+
+static struct fiber *open_barrier(struct crew *crew)
+{
+    struct fiber *first = NULL;
+    for (struct fiber *fiber = crew->fibers + crew->count; fiber-- > crew->fibers;) {
+        if (fiber->state == FIBER_AT_BARRIER) {
+            fiber->state = FIBER_READY;
+            first = fiber;
+        }
+    }
+    return first;
+}
+
+/* Waves run in rising order, so none before the running one is ready. */
+static void park(struct crew *crew, enum fiber_state state)
+{
+    struct fiber *next = crew->running, *end = crew->fibers + crew->count;
+    next->state = state;
+    while (next < end && next->state != FIBER_READY)
+        next++;
+    if (next == end && !(next = serve(crew)) && !(next = open_barrier(crew)))
+        next = &crew->caller;
+    switch_to(crew, next);
+}
+
+/* Never returns: a fiber that has ended takes up the crew's next run where it parked. */
+static void fiber_main(void)
+{
+    struct crew *crew = this_crew;
+    uint32_t index = crew->running - crew->fibers;
+#if __has_feature(address_sanitizer)
+    __sanitizer_finish_switch_fiber(NULL, NULL, NULL);
+#endif
+    for (;;) {
+        crew->function(crew->context, index);
+        park(crew, FIBER_ENDED);
+    }
+}
+
+void fiber_gather(gather_function *function, void *request)
+{
+    struct crew *crew = this_crew;
+    if (!crew) {
+        function(&request, 1);
+        return;
+    }
+    crew->running->server = function;
+    crew->running->request = request;
+    park(crew, FIBER_GATHERING);
+}
+
+void fiber_barrier(void)
+{
+    if (this_crew)
+        park(this_crew, FIBER_AT_BARRIER);
+}
+
+void crew_run(struct crew *crew, uint32_t count, fiber_function *function, void *context)
+{
+    struct crew *outer = this_crew;
+    this_crew = crew;
+    crew->count = count;
+    crew->function = function;
+    crew->context = context;
+    crew->running = &crew->caller;
+    for (uint32_t i = 0; i < count; i++)
+        crew->fibers[i].state = FIBER_READY;
+    switch_to(crew, crew->fibers);
+    this_crew = outer;
+}
+
+static void crew_free(struct crew *crew)
+{
+    munmap(crew->stacks, crew->capacity * crew->stack_bytes);
+    free(crew);
+}
+
+static struct crew *crew_create(uint32_t count, size_t stack_bytes)
+{
+    struct crew *crew = calloc(1, sizeof *crew + count * sizeof(struct fiber));
+    if (!crew)
+        return NULL;
+    crew->capacity = count;
+    crew->stack_bytes = stack_bytes;
+    crew->stacks = mmap(NULL, count * stack_bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (crew->stacks == MAP_FAILED) {
+        free(crew);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint8_t *stack = crew->stacks + i * stack_bytes;
+        mprotect(stack, GUARD_BYTES, PROT_NONE);
+        /* As if fiber_main had been called from address 0 and had then called switch_stack. */
+        void **top = (void **)(stack + stack_bytes - (i % 64) * STAGGER_BYTES);
+        top[-2] = (void *)fiber_main;
+        crew->fibers[i] = (struct fiber){ top - 2 - SAVED_REGISTERS, .stack = stack, .stack_size = stack_bytes };
+    }
+    return crew;
+}
+
+struct crew *crew_acquire(struct fiber_store *store, uint32_t count, size_t stack_bytes)
+{
+    stack_bytes = align_up(stack_bytes + HOST_STACK_BYTES, HOST_STACK_BYTES / 2);
+    pthread_mutex_lock(&store->lock);
+    struct crew *crew = store->idle;
+    if (crew)
+        store->idle = crew->next;
+    pthread_mutex_unlock(&store->lock);
+
+    if (crew && (crew->capacity < count || crew->stack_bytes < stack_bytes)) {
+        count = MAX(count, crew->capacity);
+        stack_bytes = MAX(stack_bytes, crew->stack_bytes);
+        crew_free(crew);
+        crew = NULL;
+    }
+    crew = crew ? crew : crew_create(count, stack_bytes);
+#if __has_feature(address_sanitizer)
+    pthread_attr_t attributes;
+    if (crew && !pthread_getattr_np(pthread_self(), &attributes)) {
+        pthread_attr_getstack(&attributes, (void **)&crew->caller.stack, &crew->caller.stack_size);
+        pthread_attr_destroy(&attributes);
+    }
+#endif
+    return crew;
+}
+
+void crew_release(struct fiber_store *store, struct crew *crew)
+{
+    pthread_mutex_lock(&store->lock);
+    crew->next = store->idle;
+    store->idle = crew;
+    pthread_mutex_unlock(&store->lock);
+}
+
+struct fiber_store *fiber_store_create(void)
+{
+    struct fiber_store *store = calloc(1, sizeof *store);
+    if (store)
+        pthread_mutex_init(&store->lock, NULL);
+    return store;
+}
+
+void fiber_store_destroy(struct fiber_store *store)
+{
+    if (!store)
+        return;
+    for (struct crew *crew; (crew = store->idle);) {
+        store->idle = crew->next;
+        crew_free(crew);
+    }
+    pthread_mutex_destroy(&store->lock);
+    free(store);
+}
