@@ -20,6 +20,10 @@ struct cpu_compiler;
 HRESULT cpu_compiler_create(const struct settings *settings, struct cpu_compiler **out);
 void cpu_compiler_destroy(struct cpu_compiler *compiler);
 
-/* Thread-safe. `lanes` is 16, 32 or 64; or 1 for the scalar form, which tests hold the widening pass against. */
+/* From now on this compiler's kernels return at the next turn of any loop. For a device that has hung. */
+void cpu_compiler_halt(struct cpu_compiler *compiler);
+
+/* Thread-safe. Equal requests share their code. `lanes` is 16, 32 or 64; or 1 for the scalar form, which tests hold the
+ * widening pass against. */
 HRESULT cpu_compile(struct cpu_compiler *compiler, const struct program_desc *desc, uint32_t lanes,
                     struct cpu_code **out);

@@ -1,0 +1,13 @@
+/* Turns a program's kernel, which is scalar code for one lane, into a wave_function (device/builtins.h). */
+#pragma once
+
+#include "compiler/program.h"
+#include "util/isa.h"
+
+/* A word that widened code reads at each turn of a loop. It returns at once when the word is not zero. */
+#define HALT_FLAG_SYMBOL "wave_halt_flag"
+
+/* Both replace program->kernel, and leave no call of a builtin. */
+HRESULT widen(struct program *program, uint32_t lanes, enum isa isa);
+/* For a wave of one lane. It shares no logic with widen(), so that tests can hold one against the other. */
+void keep_scalar(struct program *program);
