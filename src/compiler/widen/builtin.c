@@ -1,3 +1,4 @@
+#define WEFT_BITCODE
 #include "compiler/widen/builtin.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
 /* The kernel as a wave of one lane: it gains a mask, which it ignores, and each builtin becomes trivial. */
+#define WEFT_BITCODE
 #include "compiler/widen/builtin.h"
 #include "compiler/widen/widen.h"
 
