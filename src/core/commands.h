@@ -13,7 +13,13 @@ struct command_type {
     enum command_family family;
     /* Runs on the queue's thread. A failure, already logged, removes the device. */
     HRESULT (*run)(struct replay *replay, const void *arguments);
+    bool predicated; /* SetPredication can skip it: draws, dispatches, copies, clears and resolves. */
 };
+
+/* A recorder begins with a struct counted. NULL when out of memory. */
+struct recorder *weft_recorder_create(void);
+/* The first failure, or S_OK. */
+HRESULT weft_recorder_status(const struct recorder *recorder);
 
 /* Zeroed space for the arguments, aligned to 16 bytes. NULL when out of memory, which fails Close. */
 void *weft_record(struct recorder *recorder, const struct command_type *type, size_t size);
@@ -36,6 +42,13 @@ struct root_state {
     _Alignas(8) uint32_t arguments[ROOT_WORDS];
 };
 
+/* Running totals, of which a query takes the difference. */
+struct counters {
+    uint64_t samples_passed;
+    D3D12_QUERY_DATA_PIPELINE_STATISTICS pipeline;
+    D3D12_QUERY_DATA_SO_STATISTICS streams[D3D12_SO_STREAM_COUNT];
+};
+
 /* The state of a command list while it runs. Bundles share their caller's. */
 struct replay {
     struct weft_device *device;
@@ -43,7 +56,12 @@ struct replay {
     const struct pipeline *pipeline;
     struct root_state compute, graphics;
     uint64_t resource_heap, sampler_heap;
-    struct draw_state *draw; /* The rasteriser's. */
+    /* The rasteriser's, which allocates it on first use. ClearState and the end of a list flush, then free() it. */
+    struct draw_state *draw;
+    bool skipping; /* By predication. */
+    /* While any query is open, work adds to the counters by the time that it is flushed. */
+    uint32_t open_queries;
+    struct counters counters;
 
     /* A family may hold work back to batch it. `flush` is called, and cleared, before any command that is neither of
      * that family nor FAMILY_STATE, and at the end of the submission. */
@@ -58,3 +76,10 @@ struct replay {
 void replay_launch(const struct replay *replay, const struct root_state *root, struct launch *launch);
 /* The back end's pointer to `size` bytes at a GPU address, or a failure that names `what`. */
 HRESULT replay_resolve(const struct replay *replay, uint64_t address, uint64_t size, const char *what, void *out);
+/* Runs one command as if it had been recorded. */
+HRESULT replay_command(struct replay *replay, const struct command_type *type, const void *arguments);
+HRESULT replay_commands(struct replay *replay, const struct recorder *recorder);
+/* Runs the work that is held back, if any. */
+HRESULT replay_flush(struct replay *replay);
+/* Back to the state in which a list begins. */
+HRESULT replay_clear_state(struct replay *replay);

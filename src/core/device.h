@@ -14,6 +14,9 @@ struct weft_device {
     _Atomic HRESULT removed; /* S_OK, or why the device was removed. */
 };
 
+/* The first reason stays. Queues drop their work, and every fence reads UINT64_MAX. */
+void weft_device_remove(struct weft_device *device, HRESULT reason);
+
 /* Allocates from the back end and gives the memory an address. */
 HRESULT weft_memory_alloc(struct weft_device *device, uint64_t size, enum memory_kind kind, struct memory *out);
 /* The address stops resolving at once; the bytes stay until no running command can hold a pointer to them.

@@ -1,0 +1,18 @@
+# The COM layer, compiled once for each ABI. abi.h holds the differences.
+file(GLOB api_sources CONFIGURE_DEPENDS *.c)
+
+function(add_api_library name)
+    add_library(${name} SHARED ${ARGN})
+    set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
+    target_link_libraries(${name} PRIVATE weft ${DIRECTX_LINK_LIBRARIES} m Threads::Threads)
+    target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL,--as-needed,-z,nodelete)
+    if(NOT WEFT_SANITIZE)
+        target_link_options(${name} PRIVATE LINKER:--no-undefined)
+    endif()
+endfunction()
+
+add_api_library(d3d12 ${api_sources})
+
+add_api_library(vkd3d-proton-d3d12 ${api_sources})
+target_compile_options(vkd3d-proton-d3d12 PRIVATE -fshort-wchar)
+target_compile_definitions(vkd3d-proton-d3d12 PRIVATE ABI_STRUCTS_BY_POINTER)

@@ -1,0 +1,39 @@
+#include "api/command_list.h"
+
+#include "core/state.h"
+
+static const char *type_name(D3D12_COMMAND_LIST_TYPE type)
+{
+    static const char *const names[] = { "direct list", "bundle", "compute list", "copy list" };
+    return names[type];
+}
+
+bool list_fail(struct command_list *list, HRESULT failure)
+{
+    if (list->open)
+        weft_record_fail(list->recorder, failure);
+    return false;
+}
+
+bool list_accepts(struct command_list *list, const char *call, unsigned where)
+{
+    if (!list->open)
+        return LIST_FAIL(list, call, "the list is closed; Reset it first");
+    if (!(where & 1u << list->type))
+        return LIST_FAIL(list, call, "not allowed in a %s", type_name(list->type));
+    if (list->state.in_pass && !(where & IN_PASS))
+        return LIST_FAIL(list, call, "not allowed inside a render pass; call EndRenderPass first");
+    return true;
+}
+
+void list_record(struct command_list *list, const struct command_type *type, const void *arguments, size_t size)
+{
+    void *copy = weft_record(list->recorder, type, size);
+    if (copy && size)
+        memcpy(copy, arguments, size);
+}
+
+void list_set_pipeline(struct command_list *list, struct pipeline *pipeline)
+{
+    list->state.pipeline = weft_record_pipeline(list->recorder, pipeline) ? pipeline : NULL;
+}

@@ -1,0 +1,123 @@
+#include "api/object.h"
+
+#include "api/device.h"
+#include "api/private_data.h"
+
+static void join_device(struct object *object, struct device *device)
+{
+    counted_keep(&device->base.counted);
+    pthread_mutex_lock(&device->lock);
+    object->link = &device->children;
+    if ((object->next = device->children))
+        object->next->link = &object->next;
+    device->children = object;
+    pthread_mutex_unlock(&device->lock);
+}
+
+static void leave_device(struct object *object, struct device *device)
+{
+    pthread_mutex_lock(&device->lock);
+    if ((*object->link = object->next))
+        object->next->link = object->link;
+    pthread_mutex_unlock(&device->lock);
+}
+
+static void destroy(struct counted *counted)
+{
+    struct object *object = CONTAINER_OF(counted, struct object, counted);
+    struct device *device = object->device;
+    if (device)
+        leave_device(object, device);
+    if (object->class->destroy)
+        object->class->destroy(object);
+    private_data_free(object);
+    free(object);
+    if (device)
+        counted_drop(&device->base.counted);
+}
+
+void *object_new(struct device *device, const struct object_class *class)
+{
+    struct object *object = calloc(1, class->size);
+    if (!object) {
+        (void)FAIL(E_OUTOFMEMORY, "no memory for an %s", class->name);
+        return NULL;
+    }
+    *object = (struct object){ .vtbl = class->vtbl, .class = class, .device = device, .counted.destroy = destroy };
+    object_AddRef(object);
+    if (device)
+        join_device(object, device);
+    return object;
+}
+
+HRESULT object_finish(struct object *object, HRESULT hr, REFIID iid, void **out)
+{
+    if (SUCCEEDED(hr))
+        hr = out ? object_QueryInterface(object, iid, out) : S_FALSE;
+    object_Release(object);
+    return hr;
+}
+
+void *object_from(const void *interface_pointer, const struct object_class *class)
+{
+    const struct object *object = interface_pointer;
+    return object && object->vtbl == class->vtbl ? (void *)object : NULL;
+}
+
+static void *find_interface(struct object *object, REFIID iid)
+{
+    const struct object_class *class = object->class;
+    for (size_t i = 0; i < COUNT(class->iids) && class->iids[i]; i++)
+        if (same_guid(iid, class->iids[i]))
+            return object;
+    if (same_guid(iid, &IID_IUnknown) ||
+        (object->device && (same_guid(iid, &IID_ID3D12Object) || same_guid(iid, &IID_ID3D12DeviceChild))))
+        return object;
+    return class->other_interface ? class->other_interface(object, iid) : NULL;
+}
+
+HRESULT METHOD object_QueryInterface(struct object *object, REFIID iid, void **out)
+{
+    if (!out)
+        return E_POINTER;
+    if (!(*out = iid ? find_interface(object, iid) : NULL))
+        return E_NOINTERFACE;
+    object_AddRef(object);
+    return S_OK;
+}
+
+ULONG METHOD object_AddRef(struct object *object)
+{
+    ULONG before = atomic_fetch_add_explicit(&object->refs, 1, memory_order_relaxed);
+    if (before == 0) {
+        counted_keep(&object->counted);
+        if (object->device)
+            object_AddRef(&object->device->base);
+    }
+    return before + 1;
+}
+
+ULONG METHOD object_Release(struct object *object)
+{
+    ULONG left = atomic_fetch_sub_explicit(&object->refs, 1, memory_order_acq_rel) - 1;
+    if (left == 0) {
+        struct device *device = object->device;
+        counted_drop(&object->counted);
+        if (device)
+            object_Release(&device->base);
+    }
+    return left;
+}
+
+HRESULT METHOD object_GetDevice(struct object *object, REFIID iid, void **out)
+{
+    return object_QueryInterface(&object->device->base, iid, out);
+}
+
+HRESULT METHOD facet_QueryInterface(struct facet *facet, REFIID iid, void **out)
+{
+    return object_QueryInterface(facet->object, iid, out);
+}
+
+ULONG METHOD facet_AddRef(struct facet *facet) { return object_AddRef(facet->object); }
+ULONG METHOD facet_Release(struct facet *facet) { return object_Release(facet->object); }

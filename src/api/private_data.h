@@ -1,0 +1,6 @@
+/* What a program attaches to an object by GUID, its debug name included. */
+#pragma once
+
+#include "api/object.h"
+
+void private_data_free(struct object *object);

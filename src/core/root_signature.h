@@ -1,0 +1,25 @@
+/* Root signatures, as pipelines and command lists use them. */
+#pragma once
+
+#include "compiler/bindings.h"
+#include "util/counted.h"
+#include "util/d3d.h"
+
+struct root_signature {
+    struct counted counted;
+    D3D12_ROOT_SIGNATURE_DESC1 desc;
+    bool is_local;
+    uint32_t *offsets; /* For each parameter: bytes into the root arguments. */
+    struct binding_layout *layout;
+    uint64_t hash[2]; /* Of the description. */
+};
+
+/* From the bytes of a container's RTS0 part. `what` begins each message. */
+HRESULT weft_root_signature_create(const void *part, size_t size, const char *what, struct root_signature **out);
+/* From a container: a serialized root signature, a shader that embeds one, or a library that defines just one. */
+HRESULT weft_root_signature_load(const void *container, size_t size, const char *what, struct root_signature **out);
+
+static inline bool root_signatures_match(const struct root_signature *a, const struct root_signature *b)
+{
+    return a == b || (a && b && a->hash[0] == b->hash[0] && a->hash[1] == b->hash[1]);
+}
