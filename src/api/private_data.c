@@ -94,23 +94,23 @@ HRESULT METHOD object_GetPrivateData(struct object *object, REFGUID guid, UINT *
     return hr;
 }
 
-struct label object_label(const void *pointer)
+struct label object_label(const void *object)
 {
-    struct object *object = (struct object *)pointer;
+    struct object *base = (struct object *)object;
     struct label label = { "null" };
     if (!object)
         return label;
     pthread_mutex_lock(&lock);
-    const struct private_data *wide = *find(object, &WKPDID_D3DDebugObjectNameW);
-    const struct private_data *narrow = *find(object, &WKPDID_D3DDebugObjectName);
+    const struct private_data *wide = *find(base, &WKPDID_D3DDebugObjectNameW);
+    const struct private_data *narrow = *find(base, &WKPDID_D3DDebugObjectName);
     char *name = wide     ? utf8_from_wide_units((const WCHAR *)wide->data, wide->size / sizeof(WCHAR))
                  : narrow ? strndup((const char *)narrow->data, narrow->size)
                           : NULL;
     pthread_mutex_unlock(&lock);
     if (name)
-        snprintf(label.text, sizeof label.text, "%s \"%.110s\"", object->class->name, name);
+        snprintf(label.text, sizeof label.text, "%s \"%.110s\"", base->class->name, name);
     else
-        snprintf(label.text, sizeof label.text, "an unnamed %s", object->class->name);
+        snprintf(label.text, sizeof label.text, "an unnamed %s", base->class->name);
     free(name);
     return label;
 }

@@ -12,6 +12,10 @@ struct weft_device {
     struct pool *pool;
     struct allocation *allocations;
     _Atomic HRESULT removed; /* S_OK, or why the device was removed. */
+    struct {
+        uint64_t *used;
+        uint32_t words, live, made;
+    } groups; /* Shader identifiers in use (core/state/group.c). */
 };
 
 /* The first reason stays. Queues drop their work, and every fence reads UINT64_MAX. */
