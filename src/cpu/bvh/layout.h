@@ -8,20 +8,22 @@ enum { BVH_WIDTH = 16, BVH_LEAF_QUADS = 4, BVH_LEAF_TRIANGLES = 2 * BVH_LEAF_QUA
 /* The most nodes on any path from the root of one structure to a leaf. The rays' stacks are sized by it. */
 enum { BVH_MAX_DEPTH = 20 };
 
-/* A reference is the offset from the header, divided by 8, with a kind in its two low bits. Nodes, leaves and
+/* A reference is the offset from the header, divided by 4, with a kind in its three low bits. Nodes, leaves and
  * instances are aligned to 64 bytes, boxes to 32.
  * A root may be BVH_EMPTY, a node, a leaf of triangles or an instance, but never a box. */
 enum bvh_kind {
     BVH_NODE,      /* struct bvh_node */
     BVH_TRIANGLES, /* struct bvh_leaf */
-    BVH_ITEM,      /* A top level's struct instance, or a bottom level's struct bvh_box. */
+    BVH_ITEM,      /* A bottom level's struct bvh_box, or a top level's struct instance. */
     BVH_EMPTY,     /* With an offset of 0. */
 };
-#define BVH_MAX_SIZE (1ull << 35)
+/* Set in every reference to a node or an instance of a top level. A ray that pops one is back in world space. */
+enum { BVH_TOP = 4 };
+#define BVH_MAX_SIZE (1ull << 34)
 
-INLINE uint32_t bvh_reference(enum bvh_kind kind, uint64_t offset) { return (uint32_t)(offset / 8) | kind; }
+INLINE uint32_t bvh_reference(enum bvh_kind kind, uint64_t offset) { return (uint32_t)(offset / 4) | kind; }
 INLINE enum bvh_kind bvh_kind(uint32_t reference) { return reference & 3; }
-INLINE uint64_t bvh_offset(uint32_t reference) { return (uint64_t)(reference & ~3u) * 8; }
+INLINE uint64_t bvh_offset(uint32_t reference) { return (uint64_t)(reference & ~7u) * 4; }
 
 struct bvh_node {
     /* By axis, then lower and upper. A child's box holds the boxes of its own children exactly. An unused slot has
