@@ -1,0 +1,51 @@
+/* Tracing the rays of several waves together: what ray_advance() (device/ray.h) comes to on the CPU.
+ *
+ * Two loops do it, and give a ray the same hits in the same order: it tests a leaf if it passes that leaf's own box
+ * at its current length, and takes the children of a node in its octant's order. */
+#pragma once
+
+#include "cpu/bvh/layout.h"
+#include "device/ray.h"
+#include "util/isa.h"
+
+enum { TRACE_LANES = 16, TRACE_MAX_WAVES = 16 };
+
+/* A node pushes all its children and pops one. The rest is room for whole vectors. */
+enum { TRACE_STACK_ENTRIES = 2 * BVH_MAX_DEPTH * (BVH_WIDTH - 1) + 40 };
+/* For each ray. An odd number of cache lines, so that the rays' stacks fall into different sets. */
+enum { TRACE_RAY_BYTES = 5 * 64 + 8 * TRACE_STACK_ENTRIES };
+
+/* A wave's struct hit and struct ray, as they lie in lane memory. */
+struct wave_hits {
+    uint32_t type[TRACE_LANES];
+    float t[TRACE_LANES];
+    uint32_t instance[TRACE_LANES], geometry[TRACE_LANES], primitive[TRACE_LANES];
+    uint32_t kind[TRACE_LANES];
+    float barycentrics[2][TRACE_LANES];
+};
+
+struct wave_rays {
+    uint32_t status[TRACE_LANES];
+    uint32_t structure[2][TRACE_LANES];
+    uint32_t flags[TRACE_LANES], instance_mask[TRACE_LANES];
+    float origin[3][TRACE_LANES], direction[3][TRACE_LANES], t_min[TRACE_LANES];
+    struct wave_hits committed, candidate;
+};
+_Static_assert(sizeof(struct wave_rays) == TRACE_LANES * sizeof(struct ray), "it mirrors struct ray");
+
+struct trace_request {
+    const struct launch *launch;
+    struct wave_rays *rays;
+    uint8_t *memory; /* TRACE_RAY_BYTES for each lane in turn, aligned to 64. */
+    uint32_t lanes;  /* A bit for each ray to advance. */
+};
+
+/* Takes each ray to its end or to its next candidate. The requests are of one launch. */
+typedef void trace_function(struct trace_request *const *requests, uint32_t count);
+/* One ray at a time, many in flight. For any rays. */
+ISA_DECLARE(trace_function, trace_interleaved);
+
+INLINE const struct structure_header *wave_structure(const struct wave_rays *rays, uint32_t lane)
+{
+    return (const void *)(rays->structure[0][lane] | (uintptr_t)rays->structure[1][lane] << 32);
+}

@@ -1,0 +1,35 @@
+/* Where a wave's rays arrive, and wait for those of its fellows. */
+#include "cpu/fiber.h"
+#include "cpu/trace/trace.h"
+
+#include <string.h>
+
+_Static_assert((int)GATHER_MAX <= TRACE_MAX_WAVES, "a gathering is traced as one batch");
+
+static void serve(void *const *requests, uint32_t count)
+{
+    ISA_NAME(trace_interleaved)((struct trace_request *const *)requests, count);
+}
+
+/* A wave of another width goes through copies that are 16 wide. */
+static void trace_copies(const struct launch *launch, uint32_t *words, uint8_t *memory, size_t width, uint64_t mask)
+{
+    size_t bytes = MIN(width, TRACE_LANES) * sizeof *words;
+    for (; mask; mask >>= TRACE_LANES, words += TRACE_LANES, memory += TRACE_LANES * TRACE_RAY_BYTES) {
+        _Alignas(64) uint32_t copy[sizeof(struct ray) / sizeof *words][TRACE_LANES] = { 0 };
+        for (size_t i = 0; i < COUNT(copy); i++)
+            memcpy(copy[i], words + i * width, bytes);
+        fiber_gather(serve, &(struct trace_request){ launch, (struct wave_rays *)copy, memory, (uint16_t)mask });
+        for (size_t i = 0; i < COUNT(copy); i++)
+            memcpy(words + i * width, copy[i], bytes);
+    }
+}
+
+void ISA_NAME(trace_wave)(void *launch, void *rays, void *block, void *width, uint64_t mask)
+{
+    uint8_t *memory = (uint8_t *)align_up((uintptr_t)block, 64);
+    if ((uintptr_t)width == TRACE_LANES)
+        fiber_gather(serve, &(struct trace_request){ launch, rays, memory, mask });
+    else
+        trace_copies(launch, rays, memory, (uintptr_t)width, mask);
+}
