@@ -16,3 +16,5 @@ add_api_library(d3d12 ${api_sources})
 add_api_library(vkd3d-proton-d3d12 ${api_sources})
 target_compile_options(vkd3d-proton-d3d12 PRIVATE -fshort-wchar)
 target_compile_definitions(vkd3d-proton-d3d12 PRIVATE ABI_STRUCTS_BY_POINTER)
+
+add_api_library(dxcore dxcore/adapter.c dxcore/factory.c object.c private_data.c text.c)

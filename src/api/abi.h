@@ -25,3 +25,7 @@
 struct event;
 /* The core's hold on a program's event, which is an eventfd. `call` is for the message. */
 HRESULT abi_event_open(HANDLE handle, const char *call, struct event **out);
+/* The clock that programs read on the host: CLOCK_MONOTONIC, in nanoseconds. */
+uint64_t abi_host_clock(void);
+/* Which adapter a program means by an object of DXCore's. */
+HRESULT abi_adapter_luid(IUnknown *adapter, LUID *luid);

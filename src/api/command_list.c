@@ -2,7 +2,7 @@
 
 #include "core/state.h"
 
-static const char *type_name(D3D12_COMMAND_LIST_TYPE type)
+const char *list_type_name(D3D12_COMMAND_LIST_TYPE type)
 {
     static const char *const names[] = { "direct list", "bundle", "compute list", "copy list" };
     return names[type];
@@ -20,7 +20,7 @@ bool list_accepts(struct command_list *list, const char *call, unsigned where)
     if (!list->open)
         return LIST_FAIL(list, call, "the list is closed; Reset it first");
     if (!(where & 1u << list->type))
-        return LIST_FAIL(list, call, "not allowed in a %s", type_name(list->type));
+        return LIST_FAIL(list, call, "not allowed in a %s", list_type_name(list->type));
     if (list->state.in_pass && !(where & IN_PASS))
         return LIST_FAIL(list, call, "not allowed inside a render pass; call EndRenderPass first");
     return true;
@@ -28,9 +28,7 @@ bool list_accepts(struct command_list *list, const char *call, unsigned where)
 
 void list_record(struct command_list *list, const struct command_type *type, const void *arguments, size_t size)
 {
-    void *copy = weft_record(list->recorder, type, size);
-    if (copy && size)
-        memcpy(copy, arguments, size);
+    weft_record_arguments(list->recorder, type, arguments, size);
 }
 
 void list_set_pipeline(struct command_list *list, struct pipeline *pipeline)

@@ -39,3 +39,8 @@ bool list_fail(struct command_list *list, HRESULT failure);
 void list_record(struct command_list *list, const struct command_type *type, const void *arguments, size_t size);
 /* Records and tracks a change of pipeline, which may be NULL. */
 void list_set_pipeline(struct command_list *list, struct pipeline *pipeline);
+
+/* NULL when the pointer is NULL or no command list. */
+struct command_list *command_list_from(const void *list);
+/* As in "compute list". The type must be one of the first four. */
+const char *list_type_name(D3D12_COMMAND_LIST_TYPE type);

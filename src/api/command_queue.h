@@ -9,3 +9,6 @@ struct command_queue {
     D3D12_COMMAND_QUEUE_DESC desc;
     struct queue *core;
 };
+
+/* NULL when the pointer is NULL or no queue. */
+struct command_queue *command_queue_from(const void *queue);

@@ -11,7 +11,13 @@ struct device {
     struct weft_device *core;
     pthread_mutex_t lock;
     struct object *children; /* Under the lock. */
+    struct device *next;     /* Among the process's devices. */
 };
+
+/* A device for that adapter and those settings: the one that the process has already, if it still works. */
+HRESULT device_open(const struct adapter *adapter, const struct settings *settings, struct device **out);
+/* How a creation call begins: clears `out`, and fails on a removed device or a node that is not there. */
+HRESULT device_begin_create(struct device *device, const char *call, UINT node_mask, void **out);
 
 /* A method that returns nothing reports a mistake that could corrupt memory by removing the device, as in
  * device_fail(device, FAIL(DXGI_ERROR_INVALID_CALL, ...)). */

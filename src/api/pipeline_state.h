@@ -13,3 +13,23 @@ struct pipeline_desc {
     D3D12_VIEW_INSTANCING_DESC view_instancing;
     D3D12_SHADER_BYTECODE compute;
 };
+
+struct pipeline_state {
+    struct object base;
+    struct pipeline *pipeline;
+    uint64_t fingerprint[2];
+};
+
+/* NULL when the pointer is NULL or no pipeline state. */
+struct pipeline_state *pipeline_state_from(const ID3D12PipelineState *state);
+/* Finds the description's root signature, and compiles. */
+HRESULT pipeline_state_create(struct device *device, struct pipeline_desc *desc, REFIID iid, void **out);
+
+/* These fill all but `signature`. */
+HRESULT pipeline_desc_from_graphics(const D3D12_GRAPHICS_PIPELINE_STATE_DESC *from, const char *call, struct pipeline_desc *out);
+HRESULT pipeline_desc_from_compute(const D3D12_COMPUTE_PIPELINE_STATE_DESC *from, const char *call, struct pipeline_desc *out);
+HRESULT pipeline_desc_from_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *from, const char *call, struct pipeline_desc *out);
+/* Sets `signature`, which the caller drops. */
+HRESULT pipeline_desc_find_signature(struct pipeline_desc *desc);
+/* A hash of what the program described. Stored libraries hold it, so it must not change between releases. */
+void pipeline_desc_fingerprint(const struct pipeline_desc *desc, uint64_t out[2]);

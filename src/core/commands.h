@@ -23,6 +23,8 @@ HRESULT weft_recorder_status(const struct recorder *recorder);
 
 /* Zeroed space for the arguments, aligned to 16 bytes. NULL when out of memory, which fails Close. */
 void *weft_record(struct recorder *recorder, const struct command_type *type, size_t size);
+/* The same, with a copy of arguments that are complete. */
+void weft_record_arguments(struct recorder *recorder, const struct command_type *type, const void *arguments, size_t size);
 /* A copy that lives as long as the commands. NULL as above. */
 void *weft_record_copy(struct recorder *recorder, const void *data, size_t size);
 /* Holds a reference as long as the commands live. Memory is recorded by GPU address instead. */

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/device.h"
+#include "util/thread.h"
 
+/* References are held by whoever may still signal it. When the last goes, all that waits for it is let through. */
 struct fence;
 
 struct event {
@@ -16,3 +18,15 @@ void weft_fence_signal(struct fence *fence, uint64_t value);
 /* Signals the event once `needed` of the fences have reached their values. Without an event, blocks until then. */
 HRESULT weft_fences_notify(struct fence *const *fences, const uint64_t *values, uint32_t count, uint32_t needed,
                            struct event *event);
+/* Takes all of a removed device's fences to UINT64_MAX. */
+void fences_complete(const struct weft_device *device);
+
+/* Keeps a fence in memory without claiming to signal it. Returns what to drop. */
+struct counted *fence_watch(struct fence *fence);
+
+/* An event for a thread of ours to block on: its bell rings once. NULL when out of memory. */
+struct gate {
+    struct event event;
+    struct bell bell;
+};
+struct gate *gate_create(void);

@@ -7,7 +7,7 @@
 struct queue;
 
 HRESULT weft_queue_create(struct weft_device *device, struct queue **out);
-/* Finishes what can run, and drops what waits for a fence. NULL is fine. */
+/* Waits for the work, unless that is held up by a fence: then the queue finishes it later. NULL is fine. */
 void weft_queue_destroy(struct queue *queue);
 /* One submission, which holds the recorders until it has run. */
 HRESULT weft_queue_execute(struct queue *queue, struct recorder *const *recorders, uint32_t count);

@@ -93,6 +93,13 @@ void *weft_record(struct recorder *recorder, const struct command_type *type, si
     return memset(command->arguments, 0, size);
 }
 
+void weft_record_arguments(struct recorder *recorder, const struct command_type *type, const void *arguments, size_t size)
+{
+    void *copy = weft_record(recorder, type, size);
+    if (copy && size)
+        memcpy(copy, arguments, size);
+}
+
 void *weft_record_copy(struct recorder *recorder, const void *data, size_t size)
 {
     void *copy = take(recorder, size);

@@ -8,6 +8,8 @@
 struct root_signature {
     struct counted counted;
     D3D12_ROOT_SIGNATURE_DESC1 desc;
+    D3D_ROOT_SIGNATURE_VERSION version; /* In which it was serialized. */
+    void *desc_block;
     bool is_local;
     uint32_t *offsets; /* For each parameter: bytes into the root arguments. */
     struct binding_layout *layout;

@@ -1,5 +1,7 @@
 #include "core/state.h"
 
+#include "util/log.h"
+
 static HRESULT run_pipeline(struct replay *replay, const void *arguments)
 {
     replay->pipeline = *(const struct pipeline *const *)arguments;
@@ -9,9 +11,125 @@ static HRESULT run_pipeline(struct replay *replay, const void *arguments)
 bool weft_record_pipeline(struct recorder *recorder, struct pipeline *pipeline)
 {
     static const struct command_type type = { "SetPipelineState", FAMILY_STATE, run_pipeline };
-    struct pipeline **arguments = weft_record(recorder, &type, sizeof *arguments);
-    if (arguments)
-        *arguments = pipeline;
+    weft_record_arguments(recorder, &type, &pipeline, sizeof pipeline);
     weft_record_keep(recorder, (struct counted *)pipeline);
     return SUCCEEDED(weft_recorder_status(recorder));
+}
+
+static HRESULT run_heaps(struct replay *replay, const void *arguments)
+{
+    const uint64_t *heaps = arguments;
+    replay->resource_heap = heaps[0];
+    replay->sampler_heap = heaps[1];
+    return S_OK;
+}
+
+void weft_record_heaps(struct recorder *recorder, uint64_t resource_heap, uint64_t sampler_heap)
+{
+    static const struct command_type type = { "SetDescriptorHeaps", FAMILY_STATE, run_heaps };
+    weft_record_arguments(recorder, &type, (uint64_t[]){ resource_heap, sampler_heap }, 2 * sizeof(uint64_t));
+}
+
+struct set_signature {
+    bool graphics;
+    const struct root_signature *signature;
+};
+
+static HRESULT run_root_signature(struct replay *replay, const void *arguments)
+{
+    const struct set_signature *set = arguments;
+    struct root_state *root = set->graphics ? &replay->graphics : &replay->compute;
+    if (root->signature && !root_signatures_match(root->signature, set->signature))
+        memset(root->arguments, 0, root->signature->layout->root_bytes);
+    root->signature = set->signature;
+    return S_OK;
+}
+
+void weft_record_root_signature(struct recorder *recorder, bool graphics, struct root_signature *signature)
+{
+    static const struct command_type type = { "SetRootSignature", FAMILY_STATE, run_root_signature };
+    struct set_signature set = { graphics, signature };
+    weft_record_arguments(recorder, &type, &set, sizeof set);
+    weft_record_keep(recorder, (struct counted *)signature);
+}
+
+static HRESULT run_clear_state(struct replay *replay, const void *arguments) { return replay_clear_state(replay); }
+
+void weft_record_clear_state(struct recorder *recorder)
+{
+    static const struct command_type type = { "ClearState", FAMILY_STATE, run_clear_state };
+    weft_record(recorder, &type, 0);
+}
+
+static HRESULT run_bundle(struct replay *replay, const void *arguments)
+{
+    return replay_commands(replay, *(const struct recorder *const *)arguments);
+}
+
+void weft_record_bundle(struct recorder *recorder, struct recorder *bundle)
+{
+    static const struct command_type type = { "ExecuteBundle", FAMILY_STATE, run_bundle };
+    weft_record_arguments(recorder, &type, &bundle, sizeof bundle);
+    weft_record_keep(recorder, (struct counted *)bundle);
+}
+
+/* Commands run in order, so flushing what is held back, as for any command of this family, is all there is to do. */
+static HRESULT run_barrier(struct replay *replay, const void *arguments) { return S_OK; }
+
+void weft_record_barrier(struct recorder *recorder)
+{
+    static const struct command_type type = { "ResourceBarrier", FAMILY_OTHER, run_barrier };
+    weft_record(recorder, &type, 0);
+}
+
+HRESULT weft_root_change_check(const struct root_change *change, const struct root_signature *signature)
+{
+    static const char *const types[] = { "a descriptor table", "constants", "a root CBV", "a root SRV", "a root UAV" };
+    if (!signature)
+        return FAIL(E_INVALIDARG, "%s: no %s root signature is set", change->call, change->graphics ? "graphics" : "compute");
+    if (change->parameter >= signature->desc.NumParameters)
+        return FAIL(E_INVALIDARG, "%s: there is no parameter %u; the root signature has %u", change->call,
+                    change->parameter, signature->desc.NumParameters);
+    const D3D12_ROOT_PARAMETER1 *parameter = &signature->desc.pParameters[change->parameter];
+    D3D12_ROOT_PARAMETER_TYPE type = parameter->ParameterType;
+    if (type != change->type) {
+        /* Hardware takes any address for a root descriptor of any kind. */
+        bool harmless = type >= D3D12_ROOT_PARAMETER_TYPE_CBV && change->type >= D3D12_ROOT_PARAMETER_TYPE_CBV;
+        weft_log(harmless ? SEVERITY_WARNING : SEVERITY_ERROR, __FILE_NAME__, __LINE__, "%s: parameter %u is %s, not %s",
+                 change->call, change->parameter, types[type], types[change->type]);
+        return harmless ? S_OK : E_INVALIDARG;
+    }
+    if (type == D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS &&
+        (uint64_t)change->first_word + change->word_count > parameter->Constants.Num32BitValues)
+        return FAIL(E_INVALIDARG, "%s: %u values at offset %u do not fit parameter %u, which has %u", change->call,
+                    change->word_count, change->first_word, change->parameter, parameter->Constants.Num32BitValues);
+    return S_OK;
+}
+
+/* Checked here too, because a bundle may inherit its root signature. */
+HRESULT replay_root_change(struct replay *replay, const struct root_change *change, const void *words)
+{
+    struct root_state *root = change->graphics ? &replay->graphics : &replay->compute;
+    HRESULT hr = weft_root_change_check(change, root->signature);
+    if (SUCCEEDED(hr))
+        memcpy(&root->arguments[root->signature->offsets[change->parameter] / 4 + change->first_word], words,
+               change->word_count * sizeof(uint32_t));
+    return hr;
+}
+
+static HRESULT run_root_change(struct replay *replay, const void *arguments)
+{
+    const struct root_change *change = arguments;
+    return replay_root_change(replay, change, change + 1);
+}
+
+void weft_record_root_change(struct recorder *recorder, const struct root_change *change, const void *words)
+{
+    static const struct command_type type = { "SetRootArgument", FAMILY_STATE, run_root_change };
+    size_t size = change->word_count * sizeof(uint32_t);
+    struct root_change *copy = weft_record(recorder, &type, sizeof *copy + size);
+    if (!copy)
+        return;
+    *copy = *change;
+    memcpy(copy + 1, words, size);
 }

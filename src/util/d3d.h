@@ -12,4 +12,7 @@
 #include <d3d12.h>
 #endif
 
+#include <d3d12sdklayers.h>
+
 #include "util/base.h"
+#include "util/d3d_additions.h"

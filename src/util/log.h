@@ -13,3 +13,20 @@ __attribute__((format(printf, 4, 5))) void weft_log(enum severity severity, cons
 /* For a rule that real programs break harmlessly. Shown under the debug layer. */
 #define WARN(...) weft_log(SEVERITY_WARNING, __FILE_NAME__, __LINE__, __VA_ARGS__)
 #define INFO(...) weft_log(SEVERITY_INFO, __FILE_NAME__, __LINE__, __VA_ARGS__)
+
+/* What is printed: messages of this severity and worse, or with LOG_OFF nothing. */
+enum { LOG_OFF = -1 };
+void log_set_level(int level);
+/* Prints how often messages were repeated, and forgets them. */
+void log_flush_repeats(void);
+/* This thread's latest error. */
+const char *weft_log_last_error(void);
+
+/* Hears every message of the process, printed or not, on the thread that logs it. */
+struct log_listener {
+    struct log_listener *next;
+    void (*hear)(struct log_listener *listener, enum severity severity, const char *text);
+};
+void weft_log_listen(struct log_listener *listener);
+/* Afterwards `hear` is not running, and is not called again. */
+void weft_log_unlisten(struct log_listener *listener);

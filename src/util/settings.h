@@ -11,8 +11,12 @@ struct settings {
     uint32_t threads;
     uint32_t timeout_seconds;
     bool debug;
+    char adapter[32];            /* The one that a null adapter means, as in "cpu" or "cuda:1". */
     char cache_folder[PATH_MAX]; /* Empty when the shader cache is off. */
 };
 
 /* A bad value gets a message that lists the good ones. */
 HRESULT weft_settings_read(struct settings *settings);
+/* Turns `debug` on for devices created from now on, as WEFT_DEBUG does. */
+void weft_settings_enable_debug(void);
+bool weft_settings_equal(const struct settings *a, const struct settings *b);

@@ -1,0 +1,61 @@
+#include "api/abi.h"
+
+#include "api/dxcore/dxcore.h"
+#include "core/fence.h"
+#include "util/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <time.h>
+#include <unistd.h>
+
+struct file_event {
+    struct event base;
+    int file;
+};
+
+static void signal_event(struct event *event) { eventfd_write(((struct file_event *)event)->file, 1); }
+
+static void destroy_event(struct counted *counted)
+{
+    close(((struct file_event *)counted)->file);
+    free(counted);
+}
+
+/* The descriptor is duplicated, because programs close theirs while a wait is still registered. */
+HRESULT abi_event_open(HANDLE handle, const char *call, struct event **out)
+{
+    intptr_t number = (intptr_t)handle;
+    int file = fcntl(number == (int)number ? (int)number : -1, F_DUPFD_CLOEXEC, 0);
+    if (file < 0 && errno == EBADF)
+        return FAIL(E_INVALIDARG, "%s: the event %p is no open file descriptor; on Linux an event is an eventfd", call, handle);
+    if (file < 0)
+        return FAIL(E_OUTOFMEMORY, "%s: cannot keep the event: %s", call, strerror(errno));
+    struct file_event *event = malloc(sizeof *event);
+    if (!event) {
+        close(file);
+        return FAIL(E_OUTOFMEMORY, "%s: no memory for the event", call);
+    }
+    *event = (struct file_event){ .base.signal = signal_event, .file = file };
+    counted_init(&event->base.counted, destroy_event);
+    *out = &event->base;
+    return S_OK;
+}
+
+uint64_t abi_host_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+HRESULT abi_adapter_luid(IUnknown *adapter, LUID *luid)
+{
+    IDXCoreAdapter *dxcore;
+    if (FAILED(IUnknown_QueryInterface(adapter, &IID_IDXCoreAdapter, (void **)&dxcore)))
+        return FAIL(E_INVALIDARG, "D3D12CreateDevice: the adapter must be null or an IDXCoreAdapter");
+    HRESULT hr = dxcore->lpVtbl->GetProperty(dxcore, DXCORE_INSTANCE_LUID, sizeof *luid, luid);
+    dxcore->lpVtbl->Release(dxcore);
+    return hr;
+}

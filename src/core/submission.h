@@ -1,0 +1,7 @@
+/* Running the command lists of one ExecuteCommandLists call. */
+#pragma once
+
+#include "core/commands.h"
+
+/* Returns when the work is done. A failure is reported, and removes the device. */
+void submission_run(struct stream *stream, struct recorder *const *recorders, uint32_t count);
