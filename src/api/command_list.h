@@ -9,6 +9,12 @@ struct list_state {
     const struct pipeline *pipeline;
     struct root_signature *compute_signature, *graphics_signature;
     bool in_pass;
+    struct {
+        bool suspended, suspending;
+        uint32_t count;
+        SIZE_T targets[9];
+        const struct pass_end *end;
+    } pass;
 };
 
 struct command_list {

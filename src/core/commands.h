@@ -24,7 +24,8 @@ HRESULT weft_recorder_status(const struct recorder *recorder);
 /* Zeroed space for the arguments, aligned to 16 bytes. NULL when out of memory, which fails Close. */
 void *weft_record(struct recorder *recorder, const struct command_type *type, size_t size);
 /* The same, with a copy of arguments that are complete. */
-void weft_record_arguments(struct recorder *recorder, const struct command_type *type, const void *arguments, size_t size);
+void weft_record_arguments(struct recorder *recorder, const struct command_type *type, const void *arguments,
+                           size_t size);
 /* A copy that lives as long as the commands. NULL as above. */
 void *weft_record_copy(struct recorder *recorder, const void *data, size_t size);
 /* Holds a reference as long as the commands live. Memory is recorded by GPU address instead. */
@@ -58,7 +59,7 @@ struct replay {
     const struct pipeline *pipeline;
     struct root_state compute, graphics;
     uint64_t resource_heap, sampler_heap;
-    /* The rasteriser's, which allocates it on first use. ClearState and the end of a list flush, then free() it. */
+    /* The rasteriser's, which allocates it on first use. ClearState and the end of a list free() it. */
     struct draw_state *draw;
     bool skipping; /* By predication. */
     /* While any query is open, work adds to the counters by the time that it is flushed. */
@@ -83,5 +84,5 @@ HRESULT replay_command(struct replay *replay, const struct command_type *type, c
 HRESULT replay_commands(struct replay *replay, const struct recorder *recorder);
 /* Runs the work that is held back, if any. */
 HRESULT replay_flush(struct replay *replay);
-/* Back to the state in which a list begins. */
-HRESULT replay_clear_state(struct replay *replay);
+/* Back to the state in which a list begins. Work that is held back stays so, and may be joined by the next list's. */
+void replay_clear_state(struct replay *replay);

@@ -2,6 +2,8 @@
 
 #include "util/log.h"
 
+#pragma weak weft_shader_create
+
 struct compute_pipeline {
     struct pipeline base;
     struct weft_device *device;
@@ -42,7 +44,8 @@ HRESULT weft_compute_pipeline_create(struct weft_device *device, const D3D12_SHA
     pipeline->device = counted_keep(device);
     pipeline->signature = counted_keep(signature);
     struct shader *shader = NULL;
-    HRESULT hr = weft_shader_create(code->pShaderBytecode, code->BytecodeLength, what, &shader);
+    HRESULT hr = &weft_shader_create ? weft_shader_create(code->pShaderBytecode, code->BytecodeLength, what, &shader)
+                                     : FAIL(E_NOTIMPL, "%s: shaders are not implemented", what);
     if (SUCCEEDED(hr)) {
         hr = compile(pipeline, shader, what);
         counted_drop(shader);
@@ -58,7 +61,9 @@ HRESULT weft_dispatch_check(const struct pipeline *pipeline, const char *what)
 {
     if (pipeline && pipeline->kind == PIPELINE_COMPUTE)
         return S_OK;
-    const char *found = !pipeline ? "none" : pipeline->kind == PIPELINE_RAYS ? "a ray tracing pipeline" : "a graphics pipeline";
+    const char *found = !pipeline                         ? "none"
+                        : pipeline->kind == PIPELINE_RAYS ? "a ray tracing pipeline"
+                                                          : "a graphics pipeline";
     return FAIL(E_INVALIDARG, "%s needs a compute pipeline, but %s is set; call SetPipelineState first", what, found);
 }
 
@@ -75,7 +80,8 @@ HRESULT replay_dispatch(struct replay *replay, const D3D12_DISPATCH_ARGUMENTS *g
         return S_OK;
     }
     const struct compute_pipeline *pipeline = (const struct compute_pipeline *)replay->pipeline;
-    if (pipeline->signature->desc.NumParameters && !root_signatures_match(pipeline->signature, replay->compute.signature))
+    if (pipeline->signature->desc.NumParameters &&
+        !root_signatures_match(pipeline->signature, replay->compute.signature))
         WARN("Dispatch: the compute root signature that is set is not the one that the pipeline was created with");
     replay->counters.pipeline.CSInvocations += (uint64_t)x * y * z * pipeline->group_threads;
     struct launch launch;

@@ -25,17 +25,14 @@ HRESULT replay_command(struct replay *replay, const struct command_type *type, c
     return SUCCEEDED(hr) ? type->run(replay, arguments) : hr;
 }
 
-HRESULT replay_clear_state(struct replay *replay)
+void replay_clear_state(struct replay *replay)
 {
-    /* Builds take nothing from this state, so those of several lists can still run together. */
-    HRESULT hr = replay->held.family == FAMILY_BUILD ? S_OK : replay_flush(replay);
     free(replay->draw);
     *replay = (struct replay){ .device = replay->device,
                                .stream = replay->stream,
                                .open_queries = replay->open_queries,
                                .counters = replay->counters,
                                .held = replay->held };
-    return hr;
 }
 
 void replay_launch(const struct replay *replay, const struct root_state *root, struct launch *launch)

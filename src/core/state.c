@@ -53,7 +53,11 @@ void weft_record_root_signature(struct recorder *recorder, bool graphics, struct
     weft_record_keep(recorder, (struct counted *)signature);
 }
 
-static HRESULT run_clear_state(struct replay *replay, const void *arguments) { return replay_clear_state(replay); }
+static HRESULT run_clear_state(struct replay *replay, const void *arguments)
+{
+    replay_clear_state(replay);
+    return S_OK;
+}
 
 void weft_record_clear_state(struct recorder *recorder)
 {
@@ -86,7 +90,8 @@ HRESULT weft_root_change_check(const struct root_change *change, const struct ro
 {
     static const char *const types[] = { "a descriptor table", "constants", "a root CBV", "a root SRV", "a root UAV" };
     if (!signature)
-        return FAIL(E_INVALIDARG, "%s: no %s root signature is set", change->call, change->graphics ? "graphics" : "compute");
+        return FAIL(E_INVALIDARG, "%s: no %s root signature is set", change->call,
+                    change->graphics ? "graphics" : "compute");
     if (change->parameter >= signature->desc.NumParameters)
         return FAIL(E_INVALIDARG, "%s: there is no parameter %u; the root signature has %u", change->call,
                     change->parameter, signature->desc.NumParameters);
@@ -95,8 +100,8 @@ HRESULT weft_root_change_check(const struct root_change *change, const struct ro
     if (type != change->type) {
         /* Hardware takes any address for a root descriptor of any kind. */
         bool harmless = type >= D3D12_ROOT_PARAMETER_TYPE_CBV && change->type >= D3D12_ROOT_PARAMETER_TYPE_CBV;
-        weft_log(harmless ? SEVERITY_WARNING : SEVERITY_ERROR, __FILE_NAME__, __LINE__, "%s: parameter %u is %s, not %s",
-                 change->call, change->parameter, types[type], types[change->type]);
+        weft_log(harmless ? SEVERITY_WARNING : SEVERITY_ERROR, __FILE_NAME__, __LINE__,
+                 "%s: parameter %u is %s, not %s", change->call, change->parameter, types[type], types[change->type]);
         return harmless ? S_OK : E_INVALIDARG;
     }
     if (type == D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS &&

@@ -42,7 +42,7 @@ static HRESULT replay_lists(struct stream *stream, struct recorder *const *recor
     HRESULT hr = S_OK;
     for (uint32_t i = 0; i < count && SUCCEEDED(hr); i++) {
         hr = replay_commands(&replay, recorders[i]);
-        hr = first_failure(hr, replay_clear_state(&replay));
+        replay_clear_state(&replay);
     }
     return first_failure(hr, replay_flush(&replay));
 }
@@ -66,5 +66,6 @@ void submission_run(struct stream *stream, struct recorder *const *recorders, ui
         hr = report_fault(stream->fault);
     /* Programs expect one of DXGI's codes as the reason. */
     if (FAILED(hr))
-        weft_device_remove(device, hr == E_INVALIDARG || hr == E_FAIL || hr == E_NOTIMPL ? DXGI_ERROR_INVALID_CALL : hr);
+        weft_device_remove(device,
+                           hr == E_INVALIDARG || hr == E_FAIL || hr == E_NOTIMPL ? DXGI_ERROR_INVALID_CALL : hr);
 }
