@@ -4,11 +4,9 @@
 #include "api/command_list.h"
 #include "api/command_queue.h"
 
-HRESULT METHOD device_CreateDescriptorHeap(struct device *device,
-                                           const D3D12_DESCRIPTOR_HEAP_DESC *descriptor_heap_desc, REFIID iid,
+HRESULT METHOD device_CreateDescriptorHeap(struct device *device, const D3D12_DESCRIPTOR_HEAP_DESC *desc, REFIID iid,
                                            void **out);
-UINT METHOD device_GetDescriptorHandleIncrementSize(struct device *device,
-                                                    D3D12_DESCRIPTOR_HEAP_TYPE descriptor_heap_type);
+UINT METHOD device_GetDescriptorHandleIncrementSize(struct device *device, D3D12_DESCRIPTOR_HEAP_TYPE type);
 void METHOD device_CreateConstantBufferView(struct device *device, const D3D12_CONSTANT_BUFFER_VIEW_DESC *desc,
                                             D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor);
 void METHOD device_CreateShaderResourceView(struct device *device, ID3D12Resource *resource,
@@ -26,16 +24,12 @@ void METHOD device_CreateDepthStencilView(struct device *device, ID3D12Resource 
                                           D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor);
 void METHOD device_CreateSampler(struct device *device, const D3D12_SAMPLER_DESC *desc,
                                  D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor);
-void METHOD device_CopyDescriptors(struct device *device, UINT to_descriptor_range_count,
-                                   const D3D12_CPU_DESCRIPTOR_HANDLE *to_descriptor_range_starts,
-                                   const UINT *to_descriptor_range_sizes, UINT from_descriptor_range_count,
-                                   const D3D12_CPU_DESCRIPTOR_HANDLE *from_descriptor_range_starts,
-                                   const UINT *from_descriptor_range_sizes,
-                                   D3D12_DESCRIPTOR_HEAP_TYPE descriptor_heaps_type);
-void METHOD device_CopyDescriptorsSimple(struct device *device, UINT descriptor_count,
-                                         D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor_range_start,
-                                         D3D12_CPU_DESCRIPTOR_HANDLE from_descriptor_range_start,
-                                         D3D12_DESCRIPTOR_HEAP_TYPE descriptor_heaps_type);
+void METHOD device_CopyDescriptors(struct device *device, UINT to_count, const D3D12_CPU_DESCRIPTOR_HANDLE *to_starts,
+                                   const UINT *to_sizes, UINT from_count,
+                                   const D3D12_CPU_DESCRIPTOR_HANDLE *from_starts, const UINT *from_sizes,
+                                   D3D12_DESCRIPTOR_HEAP_TYPE type);
+void METHOD device_CopyDescriptorsSimple(struct device *device, UINT count, D3D12_CPU_DESCRIPTOR_HANDLE to,
+                                         D3D12_CPU_DESCRIPTOR_HANDLE from, D3D12_DESCRIPTOR_HEAP_TYPE type);
 COM_RETURNING(D3D12_RESOURCE_ALLOCATION_INFO, device_GetResourceAllocationInfo, struct device *device,
               UINT visible_mask, UINT resource_desc_count, const D3D12_RESOURCE_DESC *resource_descs);
 COM_RETURNING(D3D12_HEAP_PROPERTIES, device_GetCustomHeapProperties, struct device *device, UINT node_mask,

@@ -1,5 +1,4 @@
-/* Views and samplers, encoded as descriptors. A CPU descriptor handle is a host pointer to a struct descriptor or, in
- * RTV and DSV heaps, to a struct target_descriptor. */
+/* Views and samplers, encoded as descriptors. RTV and DSV heaps hold the struct target_descriptor. */
 #pragma once
 
 #include "core/resource.h"
@@ -13,8 +12,23 @@ struct target_descriptor {
     uint32_t flags;         /* D3D12_DSV_FLAGS. */
     struct surface surface; /* Colour or depth, in the view's format. */
     struct surface stencil; /* R8_UINT, or at address 0. */
+    uint64_t padding;
 };
+_Static_assert(sizeof(struct target_descriptor) == 128, "handles step by a power of two");
 
 /* `what` names the sampler in messages. */
 HRESULT weft_sampler_encode(const D3D12_SAMPLER_DESC *desc, const char *what, struct descriptor *out);
 HRESULT weft_static_sampler_encode(const D3D12_STATIC_SAMPLER_DESC *desc, const char *what, struct descriptor *out);
+
+/* The resource may be NULL, for a null view, or the description, for the default view; but not both. */
+bool weft_srv_encode(const struct weft_resource *resource, const D3D12_SHADER_RESOURCE_VIEW_DESC *desc,
+                     struct descriptor *out, struct reason *why);
+bool weft_uav_encode(const struct weft_resource *resource, const struct weft_resource *counter,
+                     const D3D12_UNORDERED_ACCESS_VIEW_DESC *desc, struct descriptor *out, struct reason *why);
+bool weft_rtv_encode(const struct weft_resource *resource, const D3D12_RENDER_TARGET_VIEW_DESC *desc,
+                     struct target_descriptor *out, struct reason *why);
+bool weft_dsv_encode(const struct weft_resource *resource, const D3D12_DEPTH_STENCIL_VIEW_DESC *desc,
+                     struct target_descriptor *out, struct reason *why);
+
+/* The first level of a texture's descriptor. */
+struct surface descriptor_surface(const struct descriptor *descriptor);

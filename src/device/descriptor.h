@@ -42,7 +42,6 @@ struct texture_view {
     float min_lod;
     uint32_t mapping; /* D3D12_SHADER_COMPONENT_MAPPING, 3 bits for each channel. */
     uint32_t sample_shift;
-    uint32_t tiles; /* Of a reserved resource: how many it has. */
 };
 
 struct sampler_view {
@@ -60,7 +59,6 @@ struct descriptor {
             uint32_t stride;  /* Bytes of an element; 0 for raw and constant buffers. */
             uint64_t counter; /* GPU address, or 0. */
             uint32_t mapping; /* As in a texture. */
-            uint32_t tiles;   /* Likewise. */
         } buffer;
         struct texture_view texture;
         struct sampler_view sampler;

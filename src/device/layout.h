@@ -63,6 +63,69 @@ INLINE uint32_t level_start(struct level_series series, uint32_t level)
     return series.area + series.edge - (series.area >> 2 * level) - (series.edge >> level) + level;
 }
 
+/* What decides where a texture's levels are. */
+struct level_chain {
+    uint32_t width, height;                /* Of level 0, in texels. */
+    uint32_t block_shift_x, block_shift_y; /* Log2 of an element's size in texels. */
+    uint32_t bytes;                        /* Of an element. */
+    uint32_t sample_shift;
+    bool tiled;                 /* Levels that fill a tile both ways consist of tiles; the rest are packed. */
+    struct level_series series; /* Of the levels that do not consist of tiles. */
+};
+
+struct level {
+    uint32_t width, height; /* In elements. */
+    uint32_t start;         /* In elements from the start of the layer. */
+    uint32_t rows;          /* Of cells, or of tiles. */
+    struct cell_grid grid;
+};
+
+INLINE uint32_t shift_up(uint32_t value, uint32_t shift) { return (value + (1u << shift) - 1) >> shift; }
+
+/* Log2 of the standard tile's width (axis 0) or height, in elements. */
+INLINE uint32_t tile_shift(uint32_t bytes, uint32_t sample_shift, uint32_t axis)
+{
+    return (17 - axis - __builtin_ctz(bytes | 16)) / 2 - (sample_shift + 1 - axis) / 2;
+}
+
+/* All but the start. */
+INLINE struct level level_shape(const struct level_chain *chain, uint32_t number)
+{
+    struct level level = {
+        .width = shift_up(level_extent(chain->width, number), chain->block_shift_x),
+        .height = shift_up(level_extent(chain->height, number), chain->block_shift_y),
+        .grid.sample_shift = chain->sample_shift,
+    };
+    uint32_t x = tile_shift(chain->bytes, chain->sample_shift, 0), y = tile_shift(chain->bytes, chain->sample_shift, 1);
+    if (chain->tiled && level.width >> x && level.height >> y) {
+        level.grid.tile_shift_x = x - 2;
+        level.grid.tile_shift_y = y - 2;
+    }
+    level.grid.row_pitch = shift_up(level.width, level.grid.tile_shift_x + 2);
+    level.rows = shift_up(level.height, level.grid.tile_shift_y + 2);
+    return level;
+}
+
+INLINE uint32_t level_cells(const struct level *level)
+{
+    const struct cell_grid *grid = &level->grid;
+    return level->rows * grid->row_pitch << (grid->tile_shift_x + grid->tile_shift_y + grid->sample_shift);
+}
+
+INLINE struct level level_find(const struct level_chain *chain, uint32_t number)
+{
+    uint32_t cells = 0, tiled = 0;
+    for (; chain->tiled && tiled < number; tiled++) {
+        struct level earlier = level_shape(chain, tiled);
+        if (!earlier.grid.tile_shift_x)
+            break;
+        cells += level_cells(&earlier);
+    }
+    struct level level = level_shape(chain, number);
+    level.start = (cells + level_start(chain->series, number - tiled)) * CELL_ELEMENTS;
+    return level;
+}
+
 /* The standard sample patterns: an offset from the pixel's centre, in sixteenths of a pixel, along x (0) or y (1). */
 INLINE int32_t standard_sample_offset(uint32_t sample_shift, uint32_t sample, uint32_t axis)
 {

@@ -18,6 +18,7 @@ struct transfer {
     struct image to, from; /* A fill has no `from`. */
     uint32_t width, height, layers, samples;
     uint32_t bytes;      /* Of an element. */
+    uint32_t dropped;    /* Bits of a 4-byte element that become zero: those above a 24-bit depth. */
     uint32_t element[4]; /* What a fill writes. */
 };
 
@@ -41,5 +42,8 @@ INLINE void transfer_element(const struct transfer *transfer, uint32_t bytes, ui
     const void *from = transfer->element;
     if (transfer->from.data)
         from = image_element(&transfer->from, bytes, x, y, layer, sample);
-    __builtin_memmove(image_element(&transfer->to, bytes, x, y, layer, sample), from, bytes);
+    uint32_t element[4] = { 0 };
+    __builtin_memcpy(element, from, bytes);
+    element[0] &= ~transfer->dropped;
+    __builtin_memcpy(image_element(&transfer->to, bytes, x, y, layer, sample), element, bytes);
 }

@@ -1,0 +1,27 @@
+/* ID3D12Heap and ID3D12Resource. */
+#pragma once
+
+#include "api/object.h"
+#include "core/resource.h"
+
+struct heap {
+    struct object base;
+    struct weft_heap *core;
+};
+
+struct resource {
+    struct object base;
+    struct weft_resource *core;
+};
+
+extern const struct object_class heap_class, resource_class;
+
+/* NULL for NULL, and for any other object. */
+static inline struct heap *heap_from(ID3D12Heap *heap) { return object_from(heap, &heap_class); }
+static inline struct resource *resource_from(ID3D12Resource *resource)
+{
+    return object_from(resource, &resource_class);
+}
+
+/* The newer description only adds a member at the end. */
+static inline const D3D12_RESOURCE_DESC *older_desc(const D3D12_RESOURCE_DESC1 *desc) { return (const void *)desc; }
