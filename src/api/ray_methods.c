@@ -76,6 +76,9 @@ struct state_object *state_object_from(const ID3D12StateObject *object)
 static HRESULT create(struct device *device, const char *call, const D3D12_STATE_OBJECT_DESC *desc,
                       const struct state *parent, REFIID iid, void **out)
 {
+    HRESULT hr = device_begin_create(device, call, 0, out);
+    if (FAILED(hr))
+        return hr;
     struct state *state = object_new(device, &state_class);
     if (!state)
         return E_OUTOFMEMORY;
@@ -84,7 +87,7 @@ static HRESULT create(struct device *device, const char *call, const D3D12_STATE
 
     struct holdings holdings = { 0 };
     struct subobject *subobjects;
-    HRESULT hr = subobjects_convert(desc, call, &holdings, &subobjects);
+    hr = subobjects_convert(desc, call, &holdings, &subobjects);
     if (SUCCEEDED(hr)) {
         state->is_collection = desc->Type == D3D12_STATE_OBJECT_TYPE_COLLECTION;
         hr = weft_state_object_create(device->core, desc->Type, subobjects, desc->NumSubobjects,
@@ -97,7 +100,6 @@ static HRESULT create(struct device *device, const char *call, const D3D12_STATE
 HRESULT METHOD device_CreateStateObject(struct device *device, const D3D12_STATE_OBJECT_DESC *desc, REFIID iid,
                                         void **out)
 {
-    clear_out(out);
     return create(device, "CreateStateObject", desc, NULL, iid, out);
 }
 

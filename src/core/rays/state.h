@@ -117,7 +117,7 @@ struct export *exports_find(const struct exports *exports, const char *name);
 HRESULT exports_add(struct state_object *object, struct exports *exports, const struct export *model);
 /* Adds to the object what `subobject` lists of `source`, or all of it, in a new scope. */
 HRESULT exports_import(struct state_object *object, const struct exports *source, const struct subobject *subobject,
-                       const char *what, struct scope **scope);
+                       const char *what, struct scope **out);
 
 /* library.c. The library lives as long as the object. */
 HRESULT library_load(struct state_object *object, const struct subobject *subobject, const char *what,
