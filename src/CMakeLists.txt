@@ -44,6 +44,10 @@ if(per_isa)
     endforeach()
 endif()
 
+# Only tidying: the library is optimised when it has been specialised, and nothing may reshape its divergent flow.
+set(tidy "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>")
+set(library_passes "function(lower-expect,${tidy}),always-inline,function(${tidy},loop(loop-rotate,loop-unroll-full),${tidy},adce),globaldce")
+
 # Links src/device/ and a back end's kernels into one bitcode library, embedded as BACKEND_bitcode.
 function(add_bitcode backend)
     file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${backend}/kernels/*.c)
@@ -56,10 +60,11 @@ function(add_bitcode backend)
     target_compile_definitions(weft_${backend}_bitcode PRIVATE WEFT_BITCODE)
     set_target_properties(weft_${backend}_bitcode PROPERTIES POSITION_INDEPENDENT_CODE OFF)
     set_target_properties(weft_${backend}_bitcode PROPERTIES COMPILE_OPTIONS
-        "${WEFT_WARNINGS};${WEFT_SEMANTICS};${ARGN};-emit-llvm;-O2;-g0;-ffreestanding;-fwrapv;-fconvergent-functions;-fno-vectorize;-fno-slp-vectorize;-fno-unroll-loops")
+        "${WEFT_WARNINGS};${WEFT_SEMANTICS};${ARGN};-emit-llvm;-O2;-g0;-ffreestanding;-fwrapv;-fconvergent-functions;-Xclang;-disable-llvm-passes")
     set(library ${CMAKE_CURRENT_BINARY_DIR}/${backend}.bc)
-    add_custom_command(OUTPUT ${library} COMMAND_EXPAND_LISTS
-        COMMAND ${LLVM_BIN}/llvm-link $<TARGET_OBJECTS:weft_${backend}_bitcode> -o ${library}
+    add_custom_command(OUTPUT ${library} COMMAND_EXPAND_LISTS VERBATIM
+        COMMAND ${LLVM_BIN}/llvm-link $<TARGET_OBJECTS:weft_${backend}_bitcode> -o ${library}.linked
+        COMMAND ${LLVM_BIN}/opt -passes=${library_passes} ${library}.linked -o ${library}
         DEPENDS $<TARGET_OBJECTS:weft_${backend}_bitcode>)
     weft_embed(weft_internal ${backend}_bitcode ${library})
 endfunction()

@@ -9,8 +9,10 @@ struct shader_resource {
     uint32_t resource_class, id;
     uint32_t space, first_register, count; /* The count is UINT32_MAX when unbounded. */
     uint32_t shape, element;               /* As in struct view. */
+    bool coherent;                         /* Declared globallycoherent. */
     bool ordered;                          /* A rasteriser-ordered view. */
     char *name;
+    char *symbol; /* Its global variable in a library. */
 };
 
 /* One element of a signature, in the order of the ids that loadInput and storeOutput use. The enumerations are
@@ -27,6 +29,8 @@ struct shader_signature {
     uint32_t count;
     struct shader_element *elements;
 };
+
+enum { SHADER_FLAG_DOUBLES = 1 << 2, SHADER_FLAG_EARLY_DEPTH = 1 << 3, SHADER_FLAG_NATIVE_16_BIT = 1 << 23 };
 
 struct shader_entry {
     char *name;   /* As HLSL spells it. */
@@ -48,6 +52,8 @@ struct shader {
     struct counted counted;
     uint8_t *container;
     size_t size;
+    uint8_t *bitcode; /* DXIL as LLVM can read it; NULL for shader model 5. */
+    size_t bitcode_size;
     uint64_t hash[2];
     uint32_t model_major, model_minor;
     bool is_library;
@@ -55,6 +61,11 @@ struct shader {
     struct shader_entry *entries;
     struct shader_resource *resources;
 };
+
+INLINE bool entry_uses(const struct shader_entry *entry, uint32_t opcode)
+{
+    return entry->opcodes[opcode / 32] >> opcode % 32 & 1;
+}
 
 /* `what` names the shader in messages, as in "CreateComputePipelineState: CS". */
 HRESULT weft_shader_create(const void *bytecode, size_t size, const char *what, struct shader **out);

@@ -25,7 +25,7 @@ struct memory {
 /* A queue's connection to the back end, used by one thread. Its work runs in order, perhaps after the call returns. */
 struct stream {
     struct weft_device *device;
-    struct fault *fault; /* Both the host and device code can reach it. */
+    struct fault *fault; /* FAULT_COUNT of them, which both the host and device code can reach. */
 };
 
 struct ray_group_desc {

@@ -1,9 +1,9 @@
 /* The CPU back end. A command has done its work when its call returns. */
 #include "cpu/cpu.h"
 
-#include "cpu/code.h"
-#include "cpu/fiber.h"
+#include "cpu/dispatch.h"
 #include "cpu/memory.h"
+#include "cpu/watchdog.h"
 #include "util/log.h"
 
 #include <stdlib.h>
@@ -17,8 +17,11 @@ static void cpu_close(struct weft_device *device)
     struct cpu_device *cpu = cpu_device(device);
     if (device->allocations)
         munmap(device->allocations, table_bytes);
-    if (cpu)
+    if (cpu) {
+        watchdog_destroy(cpu->watchdog);
         fiber_store_destroy(cpu->fibers);
+        cpu_compiler_destroy(cpu->compiler);
+    }
     free(cpu);
     device->allocations = NULL;
     device->context = NULL;
@@ -29,17 +32,20 @@ static HRESULT cpu_open(struct weft_device *device, uint32_t ordinal)
     struct cpu_device *cpu = device->context = calloc(1, sizeof *cpu);
     void *table = mmap(NULL, table_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     device->allocations = table == MAP_FAILED ? NULL : table;
-    if (!cpu || !device->allocations || !(cpu->fibers = fiber_store_create())) {
+    if (!cpu || !device->allocations || FAILED(cpu_compiler_create(&device->settings, &cpu->compiler)) ||
+        !(cpu->fibers = fiber_store_create()) ||
+        !(cpu->watchdog = watchdog_create(cpu->compiler, device->settings.timeout_seconds))) {
         cpu_close(device);
         return FAIL(E_OUTOFMEMORY, "no memory for the CPU device");
     }
     cpu->device = device;
+    cpu->lanes = WAVE_LANES;
     return S_OK;
 }
 
 struct cpu_stream {
     struct stream base;
-    struct fault fault;
+    struct fault faults[FAULT_COUNT];
 };
 
 static HRESULT cpu_stream_create(struct weft_device *device, struct stream **out)
@@ -47,7 +53,7 @@ static HRESULT cpu_stream_create(struct weft_device *device, struct stream **out
     struct cpu_stream *stream = calloc(1, sizeof *stream);
     if (!stream)
         return FAIL(E_OUTOFMEMORY, "no memory for a queue");
-    stream->base = (struct stream){ device, &stream->fault };
+    stream->base = (struct stream){ device, stream->faults };
     *out = &stream->base;
     return S_OK;
 }
@@ -99,6 +105,22 @@ void cpu_prepare_launch(const struct stream *stream, struct launch *launch)
     launch->backend = cpu_device(stream->device);
 }
 
+bool cpu_must_stop(const struct stream *stream)
+{
+    return __atomic_load_n(&stream->fault->raised, __ATOMIC_RELAXED) ||
+           watchdog_fired(cpu_device(stream->device)->watchdog);
+}
+
+static HRESULT cpu_finish(struct stream *stream) { return watchdog_check(cpu_device(stream->device)->watchdog); }
+
+static const struct shader_ops cpu_shaders = {
+    .compute_create = cpu_compute_create,
+    .ray_shaders_create = cpu_ray_shaders_create,
+    .ray_program_create = cpu_ray_program_create,
+    .dispatch = cpu_dispatch,
+    .dispatch_rays = cpu_dispatch_rays,
+};
+
 const struct backend cpu_backend = {
     .open = cpu_open,
     .close = cpu_close,
@@ -106,6 +128,7 @@ const struct backend cpu_backend = {
     .memory_free = cpu_memory_free,
     .stream_create = cpu_stream_create,
     .stream_destroy = cpu_stream_destroy,
+    .finish = cpu_finish,
     .copy = cpu_copy,
     .read = cpu_copy,
     .write = cpu_copy,
@@ -113,4 +136,5 @@ const struct backend cpu_backend = {
     .now = cpu_now,
     .wave_min = WAVE_LANES,
     .wave_max = WAVE_LANES_MAX,
+    .shaders = &cpu_shaders,
 };

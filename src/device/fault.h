@@ -12,6 +12,10 @@ struct fault {
     char place[240];  /* The shader and its source file; empty outside shaders. */
 };
 
+/* A stream has one of each. A notice is a mistake that hardware hides: the debug layer prints it, and the device lives.
+ */
+enum { FAULT_FATAL, FAULT_NOTICE, FAULT_COUNT };
+
 PER_LANE void fault_raise(struct fault *fault, const char *format, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
 PER_LANE void fault_raise_in_shader(struct fault *fault, const char *place, uint32_t line, uint32_t x, uint32_t y,
                                     uint32_t z, const char *format, uint64_t a, uint64_t b, uint64_t c);

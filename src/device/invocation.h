@@ -3,8 +3,9 @@
  * A kernel fills a struct invocation and calls shader_main(). Each dx.op call in the shader has become a call of
  *     RESULT op_NAME_OVERLOAD(struct invocation *in, [RESULT_STRUCT *out,] the operation's arguments...)
  * NAME is the opcode's name in compiler/opcodes.h. OVERLOAD is the first that exists of the type (f16, f32, f64, i1,
- * i16, i32, i64), its width (16, 32, 64; floats are passed as their bits) or nothing. A struct result is written to
- * `out`, with its members in order. A handle is a `const struct view *`, and an undefined argument is zero.
+ * i16, i32, i64), its width (16, 32, 64; floats are passed as their bits), the same two for 32 bits (16-bit values are
+ * then converted) or nothing. A struct result is written to `out`, with its members in order. A handle is a
+ * `const struct view *`, a pointer is followed by the bytes behind it, and an undefined argument is zero.
  * Everything is inlined, so the invocation and the views end up in registers or as constants. */
 #pragma once
 
@@ -62,6 +63,7 @@ struct view {
     /* Constants, from the shader's declaration. */
     uint32_t resource_class, shape;
     uint32_t element; /* A structured buffer's stride, or DXIL's component type. */
+    bool coherent;
 };
 
 struct invocation {
@@ -73,7 +75,8 @@ struct invocation {
     uint32_t thread[3];        /* SV_DispatchThreadID, DispatchRaysIndex() or the pixel. */
     uint32_t group[3];         /* SV_GroupID. */
     uint32_t thread_in_group[3], flat_thread_in_group;
-    bool helper;   /* A pixel shader's lane that only feeds derivatives: its writes to memory are dropped. */
+    bool helper; /* A pixel shader's lane that only feeds derivatives: its writes to memory are dropped. */
+    void *queries, *query_memory;
     uint32_t line; /* In the source, when the shader carries debug information. */
 };
 
@@ -81,6 +84,8 @@ struct shader_constants {
     uint32_t stage;
     uint32_t group_size[3];
     uint32_t group_bytes;
+    uint32_t queries;         /* RayQuery objects. */
+    uint32_t local_bytes;     /* Of the local root arguments, up to the last one that the shader reads. */
     uint32_t parameter_bytes; /* Of the payload. */
     bool debug;               /* Compiled for the debug layer. */
     bool uses_quads;          /* Has derivatives or quad operations. */
@@ -95,11 +100,15 @@ void shader_main(struct invocation *in);
 /* Returns from shader_main(). For operations only. */
 _Noreturn void shader_exit(void);
 
-/* Reports a mistake. The caller goes on harmlessly, and the launch ends soon after. */
-INLINE void shader_fault(const struct invocation *in, const char *format, uint64_t a, uint64_t b, uint64_t c)
+INLINE void shader_report(const struct invocation *in, int which, const char *format, uint64_t a, uint64_t b,
+                          uint64_t c)
 {
-    fault_raise_in_shader(constant_pointer(&in->launch->fault), shader_constants.place, in->line, in->thread[0],
-                          in->thread[1], in->thread[2], format, a, b, c);
+    fault_raise_in_shader((struct fault *)constant_pointer(&in->launch->fault) + which, shader_constants.place,
+                          in->line, in->thread[0], in->thread[1], in->thread[2], format, a, b, c);
 }
+
+/* After a fault the caller goes on harmlessly, and the launch ends soon. Notices are for shader_constants.debug. */
+#define shader_fault(in, ...) shader_report(in, FAULT_FATAL, __VA_ARGS__)
+#define shader_notice(in, ...) shader_report(in, FAULT_NOTICE, __VA_ARGS__)
 
 #endif

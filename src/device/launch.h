@@ -10,7 +10,8 @@ enum { ROOT_WORDS = 128 };
 struct shader_table {
     const uint8_t *records;
     uint32_t stride;
-    uint32_t size; /* Bytes that can be read. */
+    uint32_t size;  /* Bytes that can be read. */
+    uint32_t count; /* Records whose identifier is inside them: any number, when the stride is 0. */
 };
 
 struct launch {
@@ -19,11 +20,13 @@ struct launch {
     void *backend;                        /* For the back end's own kernels. */
     uint64_t resource_heap, sampler_heap; /* GPU addresses of the bound heaps, or 0. */
     uint32_t grid[3];                     /* Thread groups or rays. */
+    uint32_t zero;                        /* A 0 that the optimiser cannot see. */
 
     uint32_t max_recursion;
     uint32_t pipeline_ray_flags;
     uint32_t group_count;
     const struct shader_group *groups;
+    uint64_t trace; /* What the back end calls trace_kernel by. */
     struct shader_table ray_generation, miss, hit_groups, callable;
 
     _Alignas(8) uint32_t root[ROOT_WORDS];

@@ -1,8 +1,8 @@
 #include "util/pool.h"
 
-#include <immintrin.h>
-#include <pthread.h>
-#include <signal.h>
+#include "util/thread.h"
+
+#include <emmintrin.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -75,7 +75,6 @@ static void help_or_wait(struct pool *pool, uint64_t age)
 static void *work(void *argument)
 {
     struct pool *pool = argument;
-    pthread_setname_np(pthread_self(), "weft worker");
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping)
         help_or_wait(pool, 0);
@@ -83,15 +82,11 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* The program's signals must not be delivered to our threads. A thread that cannot start only costs time. */
+/* A thread that cannot start only costs time. */
 static void start_workers(struct pool *pool)
 {
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    while (pool->started + 1 < pool->threads && !pthread_create(&pool->workers[pool->started], NULL, work, pool))
+    while (pool->started + 1 < pool->threads && thread_start(&pool->workers[pool->started], work, pool))
         pool->started++;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 struct pool *pool_create(uint32_t threads)

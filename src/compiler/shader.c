@@ -1,0 +1,112 @@
+#include "compiler/shader.h"
+
+#include "compiler/guard.h"
+#include "compiler/ir.h"
+#include "compiler/read.h"
+#include "util/log.h"
+
+#define XXH_INLINE_ALL
+#include <llvm-c/Analysis.h>
+#include <xxhash.h>
+
+enum { SHADER_BYTES_MAX = 256 << 20, GROUP_THREADS_MAX = D3D12_CS_THREAD_GROUP_MAX_THREADS_PER_GROUP };
+
+static void signature_free(struct shader_signature *signature)
+{
+    for (uint32_t i = 0; i < signature->count; i++) {
+        free(signature->elements[i].semantic);
+        free(signature->elements[i].semantic_indices);
+    }
+    free(signature->elements);
+}
+
+static void shader_destroy(struct counted *counted)
+{
+    struct shader *shader = (struct shader *)counted;
+    for (uint32_t i = 0; i < shader->entry_count; i++) {
+        struct shader_entry *entry = &shader->entries[i];
+        free(entry->name);
+        free(entry->symbol);
+        free(entry->patch_constant_symbol);
+        signature_free(&entry->inputs);
+        signature_free(&entry->outputs);
+        signature_free(&entry->patch_constants);
+    }
+    for (uint32_t i = 0; i < shader->resource_count; i++) {
+        free(shader->resources[i].name);
+        free(shader->resources[i].symbol);
+    }
+    free(shader->entries);
+    free(shader->resources);
+    free(shader->bitcode);
+    free(shader->container);
+    free(shader);
+}
+
+static HRESULT check_limits(const struct shader *shader, const char *what)
+{
+    if (shader->model_major * 10 + shader->model_minor > 66)
+        return FAIL(E_INVALIDARG, "%s: the shader is for model %u.%u, and the highest supported is 6.6", what,
+                    shader->model_major, shader->model_minor);
+    const struct shader_entry *entry = shader->entries;
+    if (shader->is_library || entry->stage != STAGE_COMPUTE)
+        return S_OK;
+    const uint32_t *size = entry->group_size;
+    double threads = (double)size[0] * size[1] * size[2];
+    if (threads < 1 || threads > GROUP_THREADS_MAX)
+        return FAIL(E_INVALIDARG, "%s: numthreads(%u, %u, %u) must give 1 to %u threads", what, size[0], size[1],
+                    size[2], GROUP_THREADS_MAX);
+    return S_OK;
+}
+
+struct inspection {
+    struct shader *shader;
+    const char *what;
+};
+
+static HRESULT inspect(void *argument)
+{
+    const struct inspection *job = argument;
+    LLVMContextRef context = ir_context_create();
+    LLVMModuleRef module;
+    char *problem = NULL;
+    HRESULT hr = read_module(job->shader, context, false, job->what, &module);
+    if (SUCCEEDED(hr) && LLVMVerifyModule(module, LLVMReturnStatusAction, &problem))
+        hr = FAIL(E_INVALIDARG, "%s: the shader's code is not well formed: %.300s", job->what, problem);
+    if (SUCCEEDED(hr))
+        hr = read_declarations(module, job->what, job->shader);
+    LLVMDisposeMessage(problem);
+    LLVMContextDispose(context);
+    return SUCCEEDED(hr) ? check_limits(job->shader, job->what) : hr;
+}
+
+HRESULT weft_shader_create(const void *bytecode, size_t size, const char *what, struct shader **out)
+{
+    *out = NULL;
+    if (size > SHADER_BYTES_MAX)
+        return FAIL(E_INVALIDARG, "%s: the shader has %zu bytes, and the limit is %u", what, size, SHADER_BYTES_MAX);
+    struct container container;
+    HRESULT hr = weft_container_check(bytecode, size, what, &container);
+    if (FAILED(hr))
+        return hr;
+
+    struct shader *shader = calloc(1, sizeof *shader);
+    if (!shader || !(shader->container = malloc(container.size))) {
+        free(shader);
+        return FAIL(E_OUTOFMEMORY, "%s: no memory for the shader", what);
+    }
+    counted_init(&shader->counted, shader_destroy);
+    shader->size = container.size;
+    memcpy(shader->container, container.data, shader->size);
+    XXH128_hash_t hash = XXH3_128bits(shader->container, shader->size);
+    memcpy(shader->hash, &hash, sizeof shader->hash);
+
+    hr = read_bitcode(&container, what, shader);
+    if (SUCCEEDED(hr))
+        hr = llvm_guard(inspect, &(struct inspection){ shader, what });
+    if (FAILED(hr))
+        counted_drop(shader);
+    else
+        *out = shader;
+    return hr;
+}

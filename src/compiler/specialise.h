@@ -1,0 +1,8 @@
+/* Joining a kernel of the bitcode library with a shader and with constants, and folding the whole. */
+#pragma once
+
+#include "compiler/ir.h"
+
+/* `module` holds what the library only declares. Consumes `library`. Afterwards the module is as struct program
+ * describes it. */
+HRESULT specialise(LLVMModuleRef module, LLVMModuleRef library, const char *kernel);

@@ -1,0 +1,32 @@
+/* Compute and ray tracing shaders on the workers. */
+#pragma once
+
+#include "cpu/code.h"
+#include "cpu/cpu.h"
+#include "cpu/fiber.h"
+#include "cpu/watchdog.h"
+
+/* A grid of items that each need a crew of waves. Workers take runs of consecutive items. */
+struct crew_job {
+    uint64_t count;
+    uint32_t waves;
+    size_t stack_bytes;
+    bool keeps_denormals;
+    void (*run)(const struct crew_job *job, struct crew *crew, struct watch *watch, uint64_t first, uint64_t end);
+};
+
+/* Stops early once a shader has raised a fault. */
+HRESULT cpu_run_job(const struct stream *stream, const struct crew_job *job);
+/* At the device's wave size, unless the shader asks for another. */
+HRESULT cpu_compile_kernel(struct weft_device *device, const char *kernel, const struct shader_use *use,
+                           struct cpu_code **out);
+
+HRESULT cpu_compute_create(struct weft_device *device, const struct shader_use *use, struct counted **out);
+HRESULT cpu_dispatch(struct stream *stream, struct counted *program, struct launch *launch);
+
+HRESULT cpu_ray_shaders_create(struct weft_device *device, const struct shader_use *uses, uint32_t count,
+                               struct counted **out);
+HRESULT cpu_ray_program_create(struct weft_device *device, const struct ray_program_desc *desc, struct counted **out);
+HRESULT cpu_dispatch_rays(struct stream *stream, struct counted *program, struct launch *launch);
+
+INLINE uint64_t first_lanes(uint32_t count) { return count >= 64 ? ~0ull : (1ull << count) - 1; }

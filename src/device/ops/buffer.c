@@ -1,0 +1,245 @@
+/* Constant, raw and structured buffers, and atomics. Out of bounds, a read gives zero and a write is dropped: for
+ * each word of a raw buffer, and for the whole element of a structured one (Direct3D 11.3, 22.4.10 to 22.4.13). */
+#include "device/invocation.h"
+#include "device/typed.h"
+
+enum { ALL_MAPPED = 1 };
+
+/* Where an access starts, and how many bytes from there on are in bounds. */
+struct reach {
+    uint32_t offset, room;
+};
+
+INLINE bool is_typed(const struct view *view)
+{
+    return view->shape != SHAPE_RAW_BUFFER && view->shape != SHAPE_STRUCTURED_BUFFER;
+}
+
+INLINE void check_bounds(struct invocation *in, const struct view *view, bool inside, uint64_t offset)
+{
+    if (shader_constants.debug && UNLIKELY(!inside) && view->address && !in->helper)
+        shader_notice(in, "byte %llu is accessed in a view of %llu bytes, at address 0x%llx", offset, view->size,
+                      view->address);
+}
+
+INLINE struct reach reach_of(struct invocation *in, const struct view *view, uint32_t index, uint32_t within,
+                             uint32_t unit)
+{
+    if (view->shape == SHAPE_STRUCTURED_BUFFER) {
+        uint32_t stride = MAX(view->element, 1);
+        bool inside = (index < view->size / stride) & (within < stride);
+        check_bounds(in, view, inside, (uint64_t)index * stride + within);
+        return (struct reach){ inside ? index * stride + within : 0, inside ? stride - within : 0 };
+    }
+    uint32_t offset = index & -MIN(unit, 4);
+    bool inside = offset < view->size;
+    check_bounds(in, view, inside, offset);
+    return (struct reach){ inside ? offset : 0, inside ? view->size - offset : 0 };
+}
+
+/* T may be a short vector, which is loaded whole: every allocation is padded for that. */
+#define LOAD(T, view, at)                                                                   \
+    ((view)->resource_class != CLASS_UAV ? *(const T *)constant_memory((view)->data + (at)) \
+     : (view)->coherent                  ? *(const volatile T *)((view)->data + (at))       \
+                                         : *(const T *)((view)->data + (at)))
+
+INLINE void load_words(const struct view *view, struct reach reach, uint32_t count, uint32_t *out)
+{
+    u32x4 words = 0;
+    if (count > 2)
+        words = LOAD(u32x4, view, reach.offset);
+    else if (count == 2)
+        words.xy = LOAD(u32x2, view, reach.offset);
+    else
+        words.x = LOAD(uint32_t, view, reach.offset);
+    UNROLL
+    for (uint32_t i = 0; i < 4; i++)
+        out[i] = i < count && reach.room > 4 * i ? words[i] : 0;
+}
+
+PER_LANE static void store_some_words(uint32_t *to, uint32_t room, uint32_t x, uint32_t y, uint32_t z)
+{
+    to[0] = x;
+    if (room > 4)
+        to[1] = y;
+    if (room > 8)
+        to[2] = z;
+}
+
+INLINE void store_words(struct invocation *in, const struct view *view, struct reach reach, uint32_t count, uint32_t x,
+                        uint32_t y, uint32_t z, uint32_t w)
+{
+    uint32_t *to = (uint32_t *)(view->data + reach.offset);
+    if (LIKELY((reach.room > 4 * (count - 1)) & !in->helper)) {
+        if (count == 4)
+            *(u32x4 *)to = (u32x4){ x, y, z, w };
+        else if (count >= 2)
+            *(u32x2 *)to = (u32x2){ x, y };
+        if (count & 1)
+            to[count - 1] = count == 1 ? x : z;
+    } else if (count > 1 && view->shape == SHAPE_RAW_BUFFER && UNLIKELY(reach.room && !in->helper)) {
+        store_some_words(to, reach.room, x, y, z);
+    }
+}
+
+/* A mask selects the first so many components. */
+INLINE uint32_t components(uint8_t mask) { return mask & 8 ? 4 : mask & 4 ? 3 : mask & 2 ? 2 : 1; }
+
+INLINE struct reach advanced(struct reach reach, uint32_t bytes)
+{
+    return (struct reach){ reach.offset + bytes, reach.room > bytes ? reach.room - bytes : 0 };
+}
+
+void op_RawBufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
+                         uint8_t mask, uint32_t alignment)
+{
+    load_words(view, reach_of(in, view, index, within, 4), components(mask), out);
+    out[4] = ALL_MAPPED;
+}
+
+void op_RawBufferLoad_64(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
+                         uint8_t mask, uint32_t alignment)
+{
+    struct reach reach = reach_of(in, view, index, within, 8);
+    load_words(view, reach, mask > 1 ? 4 : 2, out);
+    load_words(view, advanced(reach, 16), 4, out + 4);
+    out[8] = ALL_MAPPED;
+}
+
+struct halves {
+    uint16_t values[4];
+    uint32_t status;
+};
+
+void op_RawBufferLoad_16(struct invocation *in, struct halves *out, const struct view *view, uint32_t index,
+                         uint32_t within, uint8_t mask, uint32_t alignment)
+{
+    struct reach reach = reach_of(in, view, index, within, 2);
+    UNROLL
+    for (uint32_t i = 0; i < 4; i++) {
+        uint16_t value = LOAD(uint16_t, view, reach.offset + 2 * i);
+        out->values[i] = reach.room > 2 * i ? value : 0;
+    }
+    out->status = ALL_MAPPED;
+}
+
+void op_RawBufferStore_32(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint32_t x,
+                          uint32_t y, uint32_t z, uint32_t w, uint8_t mask, uint32_t alignment)
+{
+    store_words(in, view, reach_of(in, view, index, within, 4), components(mask), x, y, z, w);
+}
+
+void op_RawBufferStore_64(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint64_t x,
+                          uint64_t y, uint64_t z, uint64_t w, uint8_t mask, uint32_t alignment)
+{
+    struct reach reach = reach_of(in, view, index, within, 8);
+    store_words(in, view, reach, mask > 1 ? 4 : 2, x, x >> 32, y, y >> 32);
+    if (mask > 3)
+        store_words(in, view, advanced(reach, 16), mask > 7 ? 4 : 2, z, z >> 32, w, w >> 32);
+}
+
+void op_RawBufferStore_16(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint16_t x,
+                          uint16_t y, uint16_t z, uint16_t w, uint8_t mask, uint32_t alignment)
+{
+    struct reach reach = reach_of(in, view, index, within, 2);
+    UNROLL
+    for (uint32_t i = 0; i < 4; i++)
+        if (i < components(mask) && reach.room > 2 * i && !in->helper)
+            ((uint16_t *)(view->data + reach.offset))[i] = (uint16_t[]){ x, y, z, w }[i];
+}
+
+/* Before shader model 6.2 these two serve raw and structured buffers too. */
+void op_BufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within)
+{
+    if (is_typed(view))
+        typed_buffer_load(in, out, view, index);
+    else
+        op_RawBufferLoad_32(in, out, view, index, within, 0xf, 4);
+}
+
+void op_BufferStore_32(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint32_t x,
+                       uint32_t y, uint32_t z, uint32_t w, uint8_t mask)
+{
+    if (!is_typed(view))
+        op_RawBufferStore_32(in, view, index, within, x, y, z, w, mask, 4);
+    else if (!in->helper)
+        typed_buffer_store(in, view, index, x, y, z, w);
+}
+
+/* The caller takes the register's 16 bytes as eight, four or two values. Words that it does not use cost nothing. */
+INLINE void load_register(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number)
+{
+    bool inside = number < (uint32_t)divide_up(view->size, 16);
+    check_bounds(in, view, inside, 16ull * number);
+    UNROLL
+    for (uint32_t i = 0; i < 4; i++) {
+        uint32_t word = constant_u32(view->data + (inside ? 16 * number : 0) + 4 * i);
+        out[i] = inside ? word : 0;
+    }
+}
+
+void op_CBufferLoadLegacy_16(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number)
+{
+    load_register(in, out, view, number);
+}
+void op_CBufferLoadLegacy_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number)
+{
+    load_register(in, out, view, number);
+}
+void op_CBufferLoadLegacy_64(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number)
+{
+    load_register(in, out, view, number);
+}
+
+/* NULL when out of bounds. */
+INLINE void *atomic_target(struct invocation *in, const struct view *view, uint32_t x, uint32_t y, uint32_t z,
+                           uint32_t bytes)
+{
+    if (in->helper)
+        return NULL;
+    if (is_typed(view))
+        return texel_address(in, view, x, y, z, bytes);
+    struct reach reach = reach_of(in, view, x, y, bytes);
+    /* A misaligned atomic is a fault on a GPU, and on x86 locks the bus. */
+    return reach.room >= bytes ? (void *)((uintptr_t)(view->data + reach.offset) & -(uintptr_t)bytes) : NULL;
+}
+
+enum { ATOMIC_ADD, ATOMIC_AND, ATOMIC_OR, ATOMIC_XOR, ATOMIC_IMIN, ATOMIC_IMAX, ATOMIC_UMIN, ATOMIC_UMAX };
+
+#define ATOMICS(bits, S, U)                                                                                   \
+    U op_AtomicBinOp_##bits(struct invocation *in, const struct view *view, uint32_t operation, uint32_t x,   \
+                            uint32_t y, uint32_t z, U value)                                                  \
+    {                                                                                                         \
+        U *at = atomic_target(in, view, x, y, z, sizeof *at);                                                 \
+        return !at                        ? 0                                                                 \
+               : operation == ATOMIC_ADD  ? __atomic_fetch_add(at, value, __ATOMIC_RELAXED)                   \
+               : operation == ATOMIC_AND  ? __atomic_fetch_and(at, value, __ATOMIC_RELAXED)                   \
+               : operation == ATOMIC_OR   ? __atomic_fetch_or(at, value, __ATOMIC_RELAXED)                    \
+               : operation == ATOMIC_XOR  ? __atomic_fetch_xor(at, value, __ATOMIC_RELAXED)                   \
+               : operation == ATOMIC_IMIN ? (U)__atomic_fetch_min((S *)at, (S)value, __ATOMIC_RELAXED)        \
+               : operation == ATOMIC_IMAX ? (U)__atomic_fetch_max((S *)at, (S)value, __ATOMIC_RELAXED)        \
+               : operation == ATOMIC_UMIN ? __atomic_fetch_min(at, value, __ATOMIC_RELAXED)                   \
+               : operation == ATOMIC_UMAX ? __atomic_fetch_max(at, value, __ATOMIC_RELAXED)                   \
+                                          : __atomic_exchange_n(at, value, __ATOMIC_RELAXED);                 \
+    }                                                                                                         \
+    U op_AtomicCompareExchange_##bits(struct invocation *in, const struct view *view, uint32_t x, uint32_t y, \
+                                      uint32_t z, U expected, U value)                                        \
+    {                                                                                                         \
+        U *at = atomic_target(in, view, x, y, z, sizeof *at);                                                 \
+        if (!at)                                                                                              \
+            return 0;                                                                                         \
+        __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);         \
+        return expected;                                                                                      \
+    }
+ATOMICS(32, int32_t, uint32_t)
+ATOMICS(64, int64_t, uint64_t)
+
+/* An increment gives the value before it, and a decrement the value after. */
+uint32_t op_BufferUpdateCounter(struct invocation *in, const struct view *view, int8_t step)
+{
+    struct span counter =
+        address_resolve(constant_pointer(&in->launch->allocations), constant_u64(&view->descriptor->buffer.counter));
+    if (counter.size < sizeof(uint32_t) || in->helper)
+        return 0;
+    return __atomic_fetch_add((uint32_t *)counter.data, step, __ATOMIC_RELAXED) + MIN(step, 0);
+}

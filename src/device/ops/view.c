@@ -1,0 +1,89 @@
+/* Fills a shader's views from root arguments and descriptors, and gives the compiler's passes what else they need of
+ * an invocation. A view of nothing has size 0, but its pointers can still be read, so loads need no branch. */
+#include "device/invocation.h"
+
+static const _Alignas(64) union {
+    struct descriptor descriptor;
+    uint8_t bytes[ALLOCATION_PADDING];
+} nothing;
+
+INLINE struct span resolve(const struct invocation *in, uint64_t address)
+{
+    return address_resolve(constant_pointer(&in->launch->allocations), address);
+}
+
+INLINE const uint8_t *root_argument(const struct invocation *in, uint32_t local, uint32_t offset)
+{
+    return (local ? in->local_root : (const uint8_t *)in->launch->root) + offset;
+}
+
+INLINE void set_bytes(const struct invocation *in, struct view *view, uint64_t address, uint32_t size)
+{
+    struct span span = resolve(in, address);
+    view->address = address;
+    view->size = MIN(span.size, size);
+    view->data = span.size ? span.data : (uint8_t *)nothing.bytes;
+}
+
+void view_declare(struct invocation *in, struct view *view, uint32_t resource_class, uint32_t shape, uint32_t element,
+                  uint32_t coherent)
+{
+    view->resource_class = resource_class;
+    view->shape = shape;
+    view->element = element;
+    view->coherent = coherent;
+}
+
+void view_copy(struct invocation *in, struct view *view, const struct view *from)
+{
+    view->descriptor = from->descriptor;
+    view->address = from->address;
+    view->data = from->data;
+    view->size = from->size;
+}
+
+/* A texture's first word is taken for a size here. That is safe, since the allocation bounds it too. */
+void view_from_descriptor(struct invocation *in, struct view *view, const struct descriptor *descriptor)
+{
+    view->descriptor = descriptor;
+    set_bytes(in, view, constant_u64(&descriptor->address), constant_u32(&descriptor->buffer.size));
+}
+
+/* An index past the heap is no fault by itself: DXC makes handles ahead of the branches that guard their use. */
+INLINE void view_from_handle(struct invocation *in, struct view *view, uint64_t first, uint32_t index)
+{
+    struct span heap = resolve(in, first);
+    uint32_t count = heap.size / sizeof(struct descriptor);
+    const struct descriptor *descriptor = (const struct descriptor *)heap.data + index;
+    view_from_descriptor(in, view, index < count ? descriptor : &nothing.descriptor);
+}
+
+void view_from_table(struct invocation *in, struct view *view, uint32_t local, uint32_t offset, uint32_t index)
+{
+    view_from_handle(in, view, constant_u64(root_argument(in, local, offset)), index);
+}
+
+void view_from_heap(struct invocation *in, struct view *view, uint32_t is_sampler, uint32_t index)
+{
+    const struct launch *launch = in->launch;
+    view_from_handle(in, view, constant_u64(is_sampler ? &launch->sampler_heap : &launch->resource_heap), index);
+}
+
+void view_from_root_descriptor(struct invocation *in, struct view *view, uint32_t local, uint32_t offset)
+{
+    view->descriptor = &nothing.descriptor;
+    set_bytes(in, view, constant_u64(root_argument(in, local, offset)), UINT32_MAX);
+}
+
+void view_from_root_constants(struct invocation *in, struct view *view, uint32_t local, uint32_t offset, uint32_t size)
+{
+    view->descriptor = &nothing.descriptor;
+    view->address = 0;
+    view->data = (uint8_t *)root_argument(in, local, offset);
+    view->size = size;
+}
+
+void *entry_parameter(struct invocation *in, uint32_t index) { return in->parameters[index]; }
+void *group_memory(struct invocation *in) { return in->group_memory; }
+const void *opaque_zero(struct invocation *in) { return &in->launch->zero; }
+void set_line(struct invocation *in, uint32_t line) { in->line = line; }

@@ -1,0 +1,39 @@
+/* The start of a ray, for TraceRay and RayQuery alike. */
+#include "device/trace.h"
+
+INLINE bool is_top_level(const struct launch *launch, const struct view *structure, const void **top)
+{
+    struct span span = address_resolve(constant_pointer(&launch->allocations), structure->address);
+    const struct structure_header *header = *top =
+        span.size ? (const void *)span.data : (const void *)structure->descriptor;
+    return (span.size >= sizeof *header) & (constant_u32(&header->magic) == STRUCTURE_TOP) &
+           (constant_u64(&header->size) <= span.size);
+}
+
+void ray_begin(struct invocation *in, struct ray *ray, const struct view *structure, uint32_t flags, uint32_t mask,
+               const float origin[3], float t_min, const float direction[3], float t_max)
+{
+    const void *top;
+    bool valid = is_top_level(in->launch, structure, &top);
+    if (UNLIKELY(!valid && structure->address))
+        shader_fault(in,
+                     "a ray is traced through address 0x%llx, which holds no top-level structure: none was built "
+                     "there, it has been overwritten, or its buffer has been released",
+                     structure->address, 0, 0);
+    float sum = origin[0] + origin[1] + origin[2] + direction[0] + direction[1] + direction[2];
+    if (shader_constants.debug && !(__builtin_isfinite(sum) && t_min >= 0 && t_max >= t_min))
+        shader_notice(in, "a ray has a NaN or infinite origin or direction, or breaks 0 <= TMin <= TMax", 0, 0, 0);
+    ray->status = valid ? RAY_NEW : RAY_DONE;
+    words_split(ray->structure, (uintptr_t)top);
+    ray->flags = flags;
+    ray->instance_mask = mask & 0xff;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        ray->origin[axis] = origin[axis];
+        ray->direction[axis] = direction[axis];
+    }
+    ray->t_min = t_min;
+    ray->committed.type = HIT_NONE;
+    ray->committed.t = t_max;
+    ray->candidate.type = HIT_NONE;
+}

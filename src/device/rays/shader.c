@@ -1,0 +1,50 @@
+/* The kernel around each ray tracing shader, and the start of a launch. */
+#include "device/shader_group.h"
+#include "device/trace.h"
+
+void ray_shader_kernel(const struct launch *launch, void *trace_block, void *parameter_block, void *unused)
+{
+    struct trace *trace = lane_memory(trace_block);
+    enum shader_stage stage = shader_constants.stage;
+    const struct shader_table *table = table_of_stage(launch, stage);
+    uint32_t record = stage == STAGE_RAY_GENERATION ? 0 : trace->record, attributes[ATTRIBUTE_WORDS];
+    struct invocation in = {
+        .launch = launch,
+        .state = trace,
+        .parameters = { lane_memory(parameter_block), attributes },
+        .local_root = (const uint8_t *)constant_pointer(&table->records) + IDENTIFIER_BYTES + record,
+        .thread = { trace->thread[0], trace->thread[1], trace->thread[2] },
+    };
+
+    uint32_t record_bytes = constant_u32(&table->size) - record;
+    if (shader_constants.local_bytes && UNLIKELY(record_bytes < IDENTIFIER_BYTES + shader_constants.local_bytes)) {
+        shader_fault(&in, "its shader record needs %llu bytes, but only %llu are left in the table's buffer",
+                     IDENTIFIER_BYTES + shader_constants.local_bytes, record_bytes, 0);
+        return;
+    }
+    if (stage == STAGE_CALLABLE && UNLIKELY(trace->parameter_bytes < shader_constants.parameter_bytes)) {
+        shader_fault(&in, "its parameter has %llu bytes, but CallShader passed one of %llu",
+                     shader_constants.parameter_bytes, trace->parameter_bytes, 0);
+        return;
+    }
+
+    const struct hit *hit = stage == STAGE_ANY_HIT ? &trace->ray.candidate : &trace->ray.committed;
+    const uint32_t *reported = stage == STAGE_ANY_HIT ? trace->candidate_attributes : trace->committed_attributes;
+    UNROLL
+    for (uint32_t i = 0; i < ATTRIBUTE_WORDS; i++) {
+        uint32_t of_triangle = i < 2 ? float_bits(hit->barycentrics[i]) : 0, of_procedural = reported[i];
+        attributes[i] = hit->type == HIT_TRIANGLE ? of_triangle : of_procedural;
+    }
+    shader_main(&in);
+}
+
+void generate_ray(const struct launch *launch, uint32_t x, uint32_t y, uint32_t z)
+{
+    struct trace trace;
+    trace.thread[0] = x;
+    trace.thread[1] = y;
+    trace.thread[2] = z;
+    uint64_t shader = constant_u64(&select_record(launch, &trace, STAGE_RAY_GENERATION, 0)->shaders[SHADER_MAIN]);
+    if (shader)
+        call_shader(shader, STAGE_RAY_GENERATION, launch, &trace, NULL);
+}
