@@ -6,11 +6,7 @@
 #include "device/structure.h"
 
 /* mad(), for vectors too. */
-#define MAD(a, b, c)                         \
-    ({                                       \
-        _Pragma("clang fp contract(on)")     \
-        (a) * (b) + (c);                     \
-    })
+#define MAD(a, b, c) ({ _Pragma("clang fp contract(on)")(a) * (b) + (c); })
 
 enum instance_flag {
     INSTANCE_CULL_DISABLE = 0x1,
@@ -20,7 +16,10 @@ enum instance_flag {
 };
 
 INLINE uint32_t instance_flags(const struct instance *instance) { return instance->contribution_and_flags >> 24; }
-INLINE bool instance_visible(const struct instance *instance, uint32_t mask) { return instance->id_and_mask >> 24 & mask; }
+INLINE bool instance_visible(const struct instance *instance, uint32_t mask)
+{
+    return instance->id_and_mask >> 24 & mask;
+}
 
 /* One coordinate of the object-space ray, given that row of world_to_object. Traversal and shaders must agree on it
  * to the bit. */
@@ -50,6 +49,12 @@ INLINE uint32_t triangle_kind(uint32_t flags_of_instance, bool clockwise)
 {
     return HIT_KIND_BACK - (clockwise != !!(flags_of_instance & INSTANCE_FRONT_COUNTERCLOCKWISE));
 }
+
+/* A ray with none of these sees every primitive. */
+enum {
+    RAY_CULLING_FLAGS = RAY_CULL_BACK_FACING | RAY_CULL_FRONT_FACING | RAY_CULL_OPAQUE | RAY_CULL_NON_OPAQUE |
+                        RAY_SKIP_TRIANGLES | RAY_SKIP_PROCEDURAL
+};
 
 INLINE uint32_t opacity_culling_flag(bool opaque) { return opaque ? RAY_CULL_OPAQUE : RAY_CULL_NON_OPAQUE; }
 

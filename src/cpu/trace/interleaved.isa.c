@@ -65,9 +65,13 @@ INLINE uint32_t pop(struct walker *walker, uint32_t height)
 }
 
 #define PLANE_OFFSET(axis, side) (offsetof(struct bvh_node, planes[axis][(side) & 1]) / 8)
-#define OCTANT_OFFSETS(o)                                                                              \
-    { PLANE_OFFSET(0, o),  PLANE_OFFSET(1, o >> 1),  PLANE_OFFSET(2, o >> 2),                          \
-      PLANE_OFFSET(0, ~o), PLANE_OFFSET(1, ~o >> 1), PLANE_OFFSET(2, ~o >> 2),                         \
+#define OCTANT_OFFSETS(o)       \
+    { PLANE_OFFSET(0, o),       \
+      PLANE_OFFSET(1, o >> 1),  \
+      PLANE_OFFSET(2, o >> 2),  \
+      PLANE_OFFSET(0, ~o),      \
+      PLANE_OFFSET(1, ~o >> 1), \
+      PLANE_OFFSET(2, ~o >> 2), \
       offsetof(struct bvh_node, orders[o]) / 8 }
 
 /* Returns the dominant axis, or 3 if the direction is not finite. */
@@ -155,10 +159,10 @@ INLINE uint32_t step_node(struct walker *walker)
     const uint64_t *node = (const void *)(ray->structure + (uint64_t)(walker->at & ~BVH_TOP) * 4);
 #define DISTANCES(side, axis) \
     (i32x16) MAD(LOAD(f32x16, node + ray->offsets[3 * (side) + (axis)]), ray->inverse[axis], ray->bias[axis])
-    i32x16 entry = INTEGER_MAX(INTEGER_MAX(DISTANCES(0, 0), DISTANCES(0, 1)),
-                               INTEGER_MAX(DISTANCES(0, 2), (i32x16)walker->entry));
-    i32x16 exit = INTEGER_MIN(INTEGER_MIN(DISTANCES(1, 0), DISTANCES(1, 1)),
-                              INTEGER_MIN(DISTANCES(1, 2), (i32x16)walker->exit));
+    i32x16 entry =
+        INTEGER_MAX(INTEGER_MAX(DISTANCES(0, 0), DISTANCES(0, 1)), INTEGER_MAX(DISTANCES(0, 2), (i32x16)walker->entry));
+    i32x16 exit =
+        INTEGER_MIN(INTEGER_MIN(DISTANCES(1, 0), DISTANCES(1, 1)), INTEGER_MIN(DISTANCES(1, 2), (i32x16)walker->exit));
     entry -= SLACK_ULPS;
     uint32_t height = walker->height;
     height += store_chosen_in_order(entry < exit, node[ray->offsets[6]],
@@ -171,7 +175,7 @@ INLINE uint32_t step_node(struct walker *walker)
 INLINE void shorten(struct walker *walker, float t)
 {
     walker->t_max = t;
-    walker->exit = exit_limit(t);
+    walker->exit = EXIT_LIMIT(int32_t, float_bits(t));
     walker->height = keep_up_to(walker->exit - 1, walker->distances, walker->references, walker->height);
 }
 
@@ -194,7 +198,8 @@ INLINE uint32_t step_hits(struct walker *walker, const struct leaf_test *test, u
         uint32_t i = __builtin_ctz(triangles), geometry = leaf->geometries[i];
         triangles &= triangles - 1;
         const float(*weights)[8] = (const void *)test->weights;
-        struct triangle_hit hit = { ((const float *)&test->t)[i], { weights[0][i], weights[1][i], weights[2][i] },
+        struct triangle_hit hit = { ((const float *)&test->t)[i],
+                                    { weights[0][i], weights[1][i], weights[2][i] },
                                     test->clockwise >> i & 1 };
         if (UNLIKELY(test->on_edge >> i & 1) &&
             !(test_on_edge(leaf, i, walker->axes, &walker->sheared, &hit) && hit.t > walker->t_min))
@@ -223,10 +228,10 @@ INLINE uint32_t start(const struct launch *launch, struct walker *walker)
     const struct wave_rays *rays = walker->rays;
     uint32_t lane = walker->lane;
     const struct structure_header *top = wave_structure(rays, lane);
-    walker->entry = entry_limit(rays->t_min[lane]);
+    walker->entry = ENTRY_LIMIT(int32_t, float_bits(rays->t_min[lane]));
     walker->t_min = bits_float(walker->entry);
     walker->t_max = rays->committed.t[lane];
-    walker->exit = exit_limit(walker->t_max);
+    walker->exit = EXIT_LIMIT(int32_t, float_bits(walker->t_max));
     walker->flags = rays->flags[lane];
     walker->height = 1;
     walker->references[0] = BVH_EMPTY;

@@ -10,24 +10,36 @@
  * rounding that grows with distance, as bvh_padding() covers the rest. */
 enum { SLACK_ULPS = 16 };
 
-INLINE int32_t entry_limit(float t_min) { return MAX((int32_t)float_bits(t_min), 0); }
-/* Finite, so that a box at an infinite distance is missed. */
-INLINE int32_t exit_limit(float t_max) { return MIN((int32_t)float_bits(t_max), 0x7f7fffff - SLACK_ULPS); }
+/* No box is entered before the first, or left after the last: one at an infinite distance is missed. */
+enum { EXIT_NEVER = -SLACK_ULPS, EXIT_LAST = 0x7f7fffff - SLACK_ULPS };
+
+#define ENTRY_LIMIT(integers, t_min_bits) INTEGER_MAX((integers)(t_min_bits), (integers)0)
+#define EXIT_LIMIT(integers, t_max_bits) \
+    INTEGER_MAX(INTEGER_MIN((integers)(t_max_bits), (integers)EXIT_LAST), (integers)EXIT_NEVER)
 
 /* 1 / direction, kept finite by a floor that is too small to turn the ray. `longest` is of its three coordinates. */
-#define BOX_INVERSE(floats, integers, direction, longest)                                                      \
-    (1 / (floats)(INTEGER_MAX((integers)ABS(direction),                                                        \
-                              INTEGER_MAX((integers)((longest) * 0x1p-48f), (integers)(floats)0x1p-100f)) |    \
+#define BOX_INVERSE(floats, integers, direction, longest)                                                   \
+    (1 / (floats)(INTEGER_MAX((integers)ABS(direction),                                                     \
+                              INTEGER_MAX((integers)((longest) * 0x1p-48f), (integers)(floats)0x1p-100f)) | \
                   (((direction) < 0) & INT32_MIN)))
+
+/* Positive inside a triangle, and zero on its edge. The operands' order lets an absent triangle's NaN through. */
+#define MARGIN(floats, u, v, w)                      \
+    ({                                               \
+        floats least = MIN(u, v), most = MAX(u, v);  \
+        least = MIN(least, w), most = -MAX(most, w); \
+        MAX(least, most);                            \
+    })
 
 /* A ray's line against the eight triangles of a leaf. */
 struct leaf_test {
     f32x8 t, weights[3];
-    uint32_t on_edge;   /* Those that only triangle_test() can decide. */
+    uint32_t on_edge; /* Those that only triangle_test() can decide. */
     uint32_t clockwise;
 };
 
-/* `axes` are the leaf's that become x, y and z. Returns the triangles that are on an edge, or hit within the extents. */
+/* `axes` are the leaf's that become x, y and z. Returns the triangles that are on an edge, or hit within the extents.
+ */
 INLINE uint32_t test_leaf(const struct bvh_leaf *leaf, const uint8_t axes[3], const struct sheared_ray *ray,
                           float t_min, float t_max, struct leaf_test *out)
 {
@@ -40,10 +52,7 @@ INLINE uint32_t test_leaf(const struct bvh_leaf *leaf, const uint8_t axes[3], co
     f32x8 bx = swap_pairs(cx), by = swap_pairs(cy), bz = swap_pairs(cz);
     f32x8 u = EDGE_FUNCTION(bx, by, cx, cy), v = EDGE_FUNCTION(cx, cy, ax, ay), w = EDGE_FUNCTION(ax, ay, bx, by);
 
-    /* How far inside the ray passes. The operands' order lets an absent triangle's NaN through. */
-    f32x8 least = MIN(u, v), most = MAX(u, v);
-    least = MIN(least, w), most = -MAX(most, w);
-    f32x8 margin = MAX(least, most), scale = 1 / (u + v + w);
+    f32x8 margin = MARGIN(f32x8, u, v, w), scale = 1 / (u + v + w);
     f32x8 v_weight = v * scale, w_weight = w * scale;
     f32x8 t = TRIANGLE_DISTANCE(az, bz, cz, v_weight, w_weight, ray->direction_z);
     uint32_t on_edge = lanes8(margin == 0);

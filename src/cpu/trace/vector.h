@@ -32,6 +32,38 @@ INLINE uint32_t lanes16(i32x16 condition)
     return __builtin_bit_cast(uint16_t, __builtin_convertvector(condition < 0, bits16));
 }
 
+/* The widest vectors that are worth having: a whole wave, or half of one. */
+#ifdef __AVX512F__
+typedef f32x16 floats;
+typedef i32x16 integers;
+#define lanes_of lanes16
+#else
+typedef f32x8 floats;
+typedef i32x8 integers;
+#define lanes_of lanes8
+#endif
+enum { VECTOR_LANES = sizeof(floats) / sizeof(float) };
+
+INLINE integers lanes_from_bits(uint32_t bits)
+{
+    static const int32_t each[16] = { 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768 };
+    return (LOAD(integers, each) & (int32_t)bits) != 0;
+}
+
+INLINE float lowest(floats x)
+{
+#ifdef __AVX512F__
+    f32x8 half = MIN(x.lo, x.hi);
+#else
+    f32x8 half = x;
+#endif
+    f32x4 quarter = MIN(half.lo, half.hi);
+    quarter = MIN(quarter, quarter.zwzw);
+    return MIN(quarter.x, quarter.y);
+}
+
+INLINE float highest(floats x) { return -lowest(-x); }
+
 INLINE f32x8 swap_pairs(f32x8 x) { return __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6); }
 
 INLINE f32x4 permute4(f32x4 x, i32x4 indices)
@@ -53,7 +85,8 @@ INLINE __m256i spread_nibbles(uint32_t nibbles)
 
 INLINE i32x8 permute16(i32x16 x, __m256i indices)
 {
-    __m256 low = _mm256_permutevar8x32_ps((__m256)x.lo, indices), high = _mm256_permutevar8x32_ps((__m256)x.hi, indices);
+    __m256 low = _mm256_permutevar8x32_ps((__m256)x.lo, indices),
+           high = _mm256_permutevar8x32_ps((__m256)x.hi, indices);
     return (i32x8)_mm256_blendv_ps(low, high, (__m256)_mm256_slli_epi32(indices, 28));
 }
 

@@ -8,6 +8,7 @@ _Static_assert((int)GATHER_MAX <= TRACE_MAX_WAVES, "a gathering is traced as one
 
 static void serve(void *const *requests, uint32_t count)
 {
+    ISA_NAME(trace_packets)((struct trace_request *const *)requests, count);
     ISA_NAME(trace_interleaved)((struct trace_request *const *)requests, count);
 }
 
