@@ -10,6 +10,17 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#define WEAK __attribute__((weak))
+extern const struct transfer_ops cpu_transfer;
+WEAK extern const struct structure_ops cpu_structures;
+WEAK extern const struct raster_ops cpu_raster;
+WEAK extern const struct meta_ops cpu_meta;
+WEAK extern const struct sparse_ops cpu_sparse;
+WEAK struct raster_store *raster_store_create(void);
+WEAK void raster_store_destroy(struct raster_store *store);
+WEAK struct routine_cache *routine_cache_create(void);
+WEAK void routine_cache_destroy(struct routine_cache *cache);
+
 static const size_t table_bytes = ALLOCATION_COUNT * sizeof(struct allocation);
 
 static void cpu_close(struct weft_device *device)
@@ -18,6 +29,10 @@ static void cpu_close(struct weft_device *device)
     if (device->allocations)
         munmap(device->allocations, table_bytes);
     if (cpu) {
+        if (raster_store_destroy)
+            raster_store_destroy(cpu->raster);
+        if (routine_cache_destroy)
+            routine_cache_destroy(cpu->routines);
         watchdog_destroy(cpu->watchdog);
         fiber_store_destroy(cpu->fibers);
         cpu_compiler_destroy(cpu->compiler);
@@ -33,7 +48,8 @@ static HRESULT cpu_open(struct weft_device *device, uint32_t ordinal)
     void *table = mmap(NULL, table_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     device->allocations = table == MAP_FAILED ? NULL : table;
     if (!cpu || !device->allocations || FAILED(cpu_compiler_create(&device->settings, &cpu->compiler)) ||
-        !(cpu->fibers = fiber_store_create()) ||
+        !(cpu->fibers = fiber_store_create()) || (raster_store_create && !(cpu->raster = raster_store_create())) ||
+        (routine_cache_create && !(cpu->routines = routine_cache_create())) ||
         !(cpu->watchdog = watchdog_create(cpu->compiler, device->settings.timeout_seconds))) {
         cpu_close(device);
         return FAIL(E_OUTOFMEMORY, "no memory for the CPU device");
@@ -137,4 +153,9 @@ const struct backend cpu_backend = {
     .wave_min = WAVE_LANES,
     .wave_max = WAVE_LANES_MAX,
     .shaders = &cpu_shaders,
+    .transfer = &cpu_transfer,
+    .structures = &cpu_structures,
+    .raster = &cpu_raster,
+    .meta = &cpu_meta,
+    .sparse = &cpu_sparse,
 };

@@ -104,6 +104,7 @@ void op_TraceRay(struct invocation *in, const struct view *structure, uint32_t f
     }
     ray_begin(in, &trace.ray, structure, flags | constant_u32(&launch->pipeline_ray_flags), mask, (float[]){ x, y, z },
               t_min, (float[]){ dx, dy, dz }, t_max);
+    trace.parameter_bytes = bytes;
     trace.given_flags = flags;
     trace.contribution = contribution & 0xf;
     trace.multiplier = multiplier & 0xf;

@@ -22,8 +22,8 @@ void ray_shader_kernel(const struct launch *launch, void *trace_block, void *par
                      IDENTIFIER_BYTES + shader_constants.local_bytes, record_bytes, 0);
         return;
     }
-    if (stage == STAGE_CALLABLE && UNLIKELY(trace->parameter_bytes < shader_constants.parameter_bytes)) {
-        shader_fault(&in, "its parameter has %llu bytes, but CallShader passed one of %llu",
+    if (shader_constants.parameter_bytes && UNLIKELY(trace->parameter_bytes < shader_constants.parameter_bytes)) {
+        shader_fault(&in, "its parameter has %llu bytes, but its caller passed one of %llu",
                      shader_constants.parameter_bytes, trace->parameter_bytes, 0);
         return;
     }
