@@ -1,5 +1,6 @@
 #include "compiler/read.h"
 
+#include "compiler/sm5/sm5.h"
 #include "util/log.h"
 
 #include <llvm-c/BitReader.h>
@@ -64,8 +65,11 @@ HRESULT read_bitcode(const struct container *container, const char *what, struct
 HRESULT read_module(const struct shader *shader, LLVMContextRef context, bool lazily, const char *what,
                     LLVMModuleRef *out)
 {
-    if (!shader->bitcode)
-        return FAIL(E_INVALIDARG, "%s: the container holds no DXIL", what);
+    if (!shader->bitcode) {
+        struct container container;
+        HRESULT hr = weft_container_check(shader->container, shader->size, what, &container);
+        return FAILED(hr) ? hr : sm5_decode(&container, context, what, out);
+    }
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRange((const char *)shader->bitcode, shader->bitcode_size, "", false);
     /* A lazy module owns its buffer. */

@@ -3,15 +3,14 @@
 
 #include <inttypes.h>
 
-enum { TABLE_COUNT = 4 };
+enum { TABLE_COUNT = 4, IDENTIFIER_BYTES = D3D12_SHADER_IDENTIFIER_SIZE_IN_BYTES };
 static const char *const table_names[TABLE_COUNT] = { "RayGenerationShaderRecord", "MissShaderTable", "HitGroupTable",
                                                       "CallableShaderTable" };
 
-/* Programs often give the ray generation record's size as just its identifier's, so it is taken as the largest. */
 static D3D12_GPU_VIRTUAL_ADDRESS_RANGE_AND_STRIDE table_of(const D3D12_DISPATCH_RAYS_DESC *desc, int index)
 {
     const D3D12_GPU_VIRTUAL_ADDRESS_RANGE_AND_STRIDE tables[TABLE_COUNT] = {
-        { desc->RayGenerationShaderRecord.StartAddress, D3D12_RAYTRACING_MAX_SHADER_RECORD_STRIDE },
+        { desc->RayGenerationShaderRecord.StartAddress, IDENTIFIER_BYTES, IDENTIFIER_BYTES },
         desc->MissShaderTable,
         desc->HitGroupTable,
         desc->CallableShaderTable,
@@ -54,7 +53,8 @@ static HRESULT check_dispatch(const D3D12_DISPATCH_RAYS_DESC *desc, const char *
     return hr;
 }
 
-/* A table that runs past its buffer is cut there; a shader that indexes that far is reported then. */
+/* Programs often leave the last record's arguments out of a table's size, so that only limits the identifiers. A table
+ * that runs past its buffer is cut there, and a shader that indexes so far is reported then. */
 static HRESULT find_table(const struct replay *replay, const D3D12_DISPATCH_RAYS_DESC *desc, int index,
                           struct shader_table *out)
 {
@@ -62,12 +62,14 @@ static HRESULT find_table(const struct replay *replay, const D3D12_DISPATCH_RAYS
     if (!table.StartAddress || !table.SizeInBytes)
         return S_OK;
     struct span span = address_resolve(replay->device->allocations, table.StartAddress);
-    if (span.size < D3D12_SHADER_IDENTIFIER_SIZE_IN_BYTES)
+    if (span.size < IDENTIFIER_BYTES)
         return FAIL(E_INVALIDARG,
                     "DispatchRays: %s starts at %#" PRIx64 ", where no live buffer has room for a shader "
                     "record",
                     table_names[index], (uint64_t)table.StartAddress);
-    *out = (struct shader_table){ span.data, table.StrideInBytes, MIN(MIN(span.size, table.SizeInBytes), UINT32_MAX) };
+    uint32_t size = MIN(span.size, UINT32_MAX), declared = MIN(size, MAX(table.SizeInBytes, IDENTIFIER_BYTES));
+    uint32_t count = table.StrideInBytes ? (declared - IDENTIFIER_BYTES) / table.StrideInBytes + 1 : UINT32_MAX;
+    *out = (struct shader_table){ span.data, table.StrideInBytes, size, count };
     return S_OK;
 }
 

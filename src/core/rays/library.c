@@ -1,8 +1,6 @@
 /* Turns a DXIL library into exports: its functions, and the subobjects that it declares. */
 #include "core/rays/state.h"
 
-#pragma weak weft_shader_create
-
 struct library {
     struct counted counted;
     const void *address; /* Of the program's bytes. */
