@@ -1,0 +1,158 @@
+/* Pairs triangles into quads, which halves the work of every later stage and of every ray. */
+#include "cpu/bvh/builder.h"
+
+#include <string.h>
+
+struct candidate {
+    struct triangle triangle;
+    box bounds;
+    bool kept;
+};
+
+INLINE struct candidate load_candidate(const struct build *build, const struct geometry *geometry, uint32_t primitive,
+                                       bool plain, bool updatable)
+{
+    struct triangle triangle = geometry_triangle(build, geometry, primitive, plain);
+    point a = triangle.vertices[0], b = triangle.vertices[1], c = triangle.vertices[2];
+    box bounds = box_make(point_min(point_min(a, b), c), point_max(point_max(a, b), c));
+    return (struct candidate){ triangle, bounds, triangle_is_kept(&triangle, updatable) };
+}
+
+/* See QUAD_MAX_SPREAD. */
+INLINE float spread(box a, box b)
+{
+    point areas = box_areas(a, b, box_union(a, b));
+    return areas.z / (areas.x + areas.y + 0x1p-120f);
+}
+
+INLINE box make_reference(box bounds, uint32_t geometry, uint32_t primitive, uint32_t distance, uint32_t apexes)
+{
+    return quad_reference(box_limit(bounds), (struct quad){ primitive, distance, apexes, geometry });
+}
+
+/* The quick way: a triangle pairs with the next, if it can. */
+INLINE uint32_t pair_in_order(const struct build *build, uint32_t index, uint32_t begin, uint32_t end, box *out,
+                              bool plain, bool updatable)
+{
+    const struct geometry *geometry = &build->geometries[index];
+    uint32_t count = 0;
+    for (uint32_t i = begin; i < end;) {
+        struct candidate a = load_candidate(build, geometry, i++, plain, updatable);
+        while (a.kept) {
+            if (i == end) {
+                out[count++] = make_reference(a.bounds, index, i - 1, 0, 0);
+                break;
+            }
+            struct candidate b = load_candidate(build, geometry, i++, plain, updatable);
+            uint32_t edges = b.kept ? shared_edges(&a.triangle, &b.triangle, updatable) : 0;
+            if (edges && spread(a.bounds, b.bounds) <= QUAD_MAX_SPREAD) {
+                out[count++] = make_reference(box_union(a.bounds, b.bounds), index, i - 2, 1, __builtin_ctz(edges));
+                break;
+            }
+            out[count++] = make_reference(a.bounds, index, i - 2, 0, 0);
+            a = b;
+        }
+    }
+    return count;
+}
+
+/* The thorough way finds all the shared edges, and takes them from the tightest pair to the loosest. */
+enum { EDGE_SLOTS = 8192, GRADES = 8, NO_LINK = 0xffff };
+
+struct link {
+    uint16_t first, second, next;
+    uint8_t apexes;
+};
+
+struct links {
+    uint16_t heads[GRADES], tails[GRADES], count;
+    struct link items[3 * CHUNK_PRIMITIVES];
+};
+
+static void add_link(struct links *links, const struct candidate *candidates, uint32_t first, uint32_t second,
+                     bool updatable)
+{
+    const struct candidate *a = &candidates[first], *b = &candidates[second];
+    uint32_t edges = shared_edges(&a->triangle, &b->triangle, updatable);
+    float looseness = spread(a->bounds, b->bounds);
+    if (!edges || !(looseness <= QUAD_MAX_SPREAD))
+        return;
+    int grade = (int)((MAX(looseness, 0.5f) - 0.5f) * ((GRADES - 0.5f) / (QUAD_MAX_SPREAD - 0.5f)));
+    uint16_t link = links->count++;
+    links->items[link] = (struct link){ first, second, NO_LINK, __builtin_ctz(edges) };
+    *(links->heads[grade] == NO_LINK ? &links->heads[grade] : &links->items[links->tails[grade]].next) = link;
+    links->tails[grade] = link;
+}
+
+INLINE u32x4 vertex_hashes(const struct triangle *triangle, bool updatable)
+{
+    u32x4 hashes = triangle->indices;
+    if (!updatable) {
+        u32x4 x = triangle_axis_bits(triangle, 0), y = triangle_axis_bits(triangle, 1),
+              z = triangle_axis_bits(triangle, 2);
+        hashes = (x ^ x >> 15) * 0x85ebca6bu + (y ^ y >> 15) * 0xc2b2ae35u + (z ^ z >> 15);
+    }
+    return hashes * 0x9e3779b1u;
+}
+
+static void find_links(struct links *links, const struct candidate *candidates, uint32_t count, bool updatable)
+{
+    /* The last triangle to run along each directed edge. A collision costs at most a pair. */
+    uint16_t owners[EDGE_SLOTS];
+    uint32_t shift = __builtin_clz(MIN(32 * count, EDGE_SLOTS)) + 1;
+    memset(owners, 0xff, sizeof *owners << (32 - shift));
+    memset(links->heads, 0xff, sizeof links->heads);
+    links->count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!candidates[i].kept)
+            continue;
+        u32x4 from = vertex_hashes(&candidates[i].triangle, updatable), to = from.yzxw;
+        u32x4 forward = (from * 0x27d4eb2fu + to) >> shift, backward = (to * 0x27d4eb2fu + from) >> shift;
+        for (int edge = 0; edge < 3; edge++) {
+            uint32_t other = owners[backward[edge]];
+            if (i - other <= QUAD_MAX_DISTANCE)
+                add_link(links, candidates, other, i, updatable);
+        }
+        for (int edge = 0; edge < 3; edge++)
+            owners[forward[edge]] = i;
+    }
+}
+
+static __attribute__((noinline)) uint32_t pair_best_first(const struct build *build, uint32_t index, uint32_t begin,
+                                                          uint32_t end, box *out)
+{
+    const struct geometry *geometry = &build->geometries[index];
+    bool updatable = build->flags & BUILD_ALLOW_UPDATE, plain = geometry_is_plain(geometry);
+    struct candidate candidates[CHUNK_PRIMITIVES];
+    for (uint32_t i = begin; i < end; i++)
+        candidates[i - begin] = load_candidate(build, geometry, i, plain, updatable);
+    struct links links;
+    find_links(&links, candidates, end - begin, updatable);
+
+    uint32_t count = 0;
+    for (int grade = 0; grade < GRADES; grade++)
+        for (uint32_t i = links.heads[grade]; i != NO_LINK; i = links.items[i].next) {
+            struct link link = links.items[i];
+            struct candidate *a = &candidates[link.first], *b = &candidates[link.second];
+            if (!a->kept || !b->kept)
+                continue;
+            a->kept = b->kept = false;
+            out[count++] = make_reference(box_union(a->bounds, b->bounds), index, begin + link.first,
+                                          link.second - link.first, link.apexes);
+        }
+    for (uint32_t i = begin; i < end; i++)
+        if (candidates[i - begin].kept)
+            out[count++] = make_reference(candidates[i - begin].bounds, index, i, 0, 0);
+    return count;
+}
+
+uint32_t bvh_pair_triangles(const struct builder *builder, uint32_t geometry, uint32_t begin, uint32_t end, box *out)
+{
+    const struct build *build = builder->build;
+    bool updatable = build->flags & BUILD_ALLOW_UPDATE;
+    if (!(build->flags & BUILD_FAST_BUILD) && end - begin > 2)
+        return pair_best_first(build, geometry, begin, end, out);
+    if (!geometry_is_plain(&build->geometries[geometry]))
+        return pair_in_order(build, geometry, begin, end, out, false, updatable);
+    return pair_in_order(build, geometry, begin, end, out, true, updatable);
+}

@@ -1,0 +1,112 @@
+#include "cpu/bvh/walk.h"
+
+#include "cpu/bvh/layout.h"
+#include "device/geometry.h"
+
+struct walk {
+    const struct structure_header *header;
+    primitive_visitor *visit;
+    void *context;
+    uint64_t tree_offset;
+    uint64_t unvisited; /* Bytes. Children that are shared would otherwise make the walk endless. */
+};
+
+/* NULL when the reference leads outside the tree. */
+static const void *follow(struct walk *walk, uint32_t reference, uint64_t size)
+{
+    uint64_t offset = bvh_offset(reference);
+    if (offset < walk->tree_offset || offset + size > walk->header->size || offset % MIN(size, 64) ||
+        size > walk->unvisited)
+        return NULL;
+    walk->unvisited -= size;
+    return (const uint8_t *)walk->header + offset;
+}
+
+static bool visit_primitive(const struct walk *walk, uint32_t word, uint32_t primitive, bool is_box,
+                            const float *coordinates)
+{
+    const struct geometry_record *records = (const struct geometry_record *)(walk->header + 1);
+    uint32_t geometry = word & BVH_GEOMETRY_MASK;
+    if (walk->header->magic != STRUCTURE_BOTTOM || geometry >= walk->header->count ||
+        primitive >= records[geometry].count || is_box != !!(records[geometry].flags & GEOMETRY_BOXES))
+        return false;
+    if (walk->visit)
+        walk->visit(walk->context, geometry, primitive, coordinates);
+    return true;
+}
+
+static bool walk_leaf(const struct walk *walk, const struct bvh_leaf *leaf)
+{
+    for (int i = 0; i < BVH_LEAF_TRIANGLES; i++) {
+        if (leaf->primitives[i] == UINT32_MAX && __builtin_isnan(leaf->axes[0].apexes[i]))
+            continue;
+        uint32_t apex = leaf->geometries[i] >> BVH_ROTATION_SHIFT & 3;
+        float vertices[3][3];
+        if (apex == 3)
+            return false;
+        for (int axis = 0; axis < 3; axis++) {
+            vertices[apex][axis] = leaf->axes[axis].apexes[i];
+            vertices[corner_after(apex, 1)][axis] = leaf->axes[axis].edge_ends[i ^ 1];
+            vertices[corner_after(apex, 2)][axis] = leaf->axes[axis].edge_ends[i];
+        }
+        if (!visit_primitive(walk, leaf->geometries[i], leaf->primitives[i], false, &vertices[0][0]))
+            return false;
+    }
+    return true;
+}
+
+static bool is_permutation(uint64_t order)
+{
+    uint32_t seen = 0;
+    for (int i = 0; i < BVH_WIDTH; i++)
+        seen |= 1u << (order >> 4 * i & 15);
+    return seen == (1u << BVH_WIDTH) - 1;
+}
+
+static bool walk_child(struct walk *walk, uint32_t reference, uint32_t depth);
+
+static bool walk_node(struct walk *walk, const struct bvh_node *node, uint32_t depth)
+{
+    for (size_t octant = 0; octant < COUNT(node->orders); octant++)
+        if (!is_permutation(node->orders[octant]))
+            return false;
+    for (int i = 0; i < BVH_WIDTH; i++) {
+        if (node->children[i] == BVH_EMPTY && !(node->planes[0][0][i] > node->planes[0][1][i]))
+            return false;
+        if (!walk_child(walk, node->children[i], depth + 1))
+            return false;
+    }
+    return true;
+}
+
+static bool walk_child(struct walk *walk, uint32_t reference, uint32_t depth)
+{
+    if (reference != BVH_EMPTY && !(reference & BVH_TOP) != (walk->header->magic == STRUCTURE_BOTTOM))
+        return false;
+    switch (bvh_kind(reference)) {
+    case BVH_NODE: {
+        const struct bvh_node *node = follow(walk, reference, sizeof *node);
+        return node && depth < BVH_MAX_DEPTH && walk_node(walk, node, depth);
+    }
+    case BVH_TRIANGLES: {
+        const struct bvh_leaf *leaf = follow(walk, reference, sizeof *leaf);
+        return leaf && walk->header->magic == STRUCTURE_BOTTOM && walk_leaf(walk, leaf);
+    }
+    case BVH_ITEM: {
+        uint64_t offset = bvh_offset(reference);
+        if (walk->header->magic == STRUCTURE_TOP)
+            return offset >= STRUCTURE_INSTANCES && offset < walk->tree_offset && offset % sizeof(struct instance) == 0;
+        const struct bvh_box *item = follow(walk, reference, sizeof *item);
+        return item && depth > 0 && visit_primitive(walk, item->geometry, item->primitive, true, &item->bounds[0][0]);
+    }
+    default:
+        return reference == BVH_EMPTY;
+    }
+}
+
+bool bvh_walk(const struct structure_header *structure, primitive_visitor *visit, void *context)
+{
+    uint64_t tree_offset = structure_tree_offset(structure->magic == STRUCTURE_TOP, structure->count);
+    struct walk walk = { structure, visit, context, tree_offset, structure->size - tree_offset };
+    return walk_child(&walk, structure->root, 0);
+}

@@ -1,0 +1,7 @@
+/* Checks a tree that came from outside, and lists its primitives. */
+#pragma once
+
+#include "core/structure.h"
+
+/* As structure_ops.walk. */
+bool bvh_walk(const struct structure_header *structure, primitive_visitor *visit, void *context);
