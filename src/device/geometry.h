@@ -12,6 +12,8 @@ typedef float point __attribute__((ext_vector_type(4), aligned(4))); /* Its w me
 INLINE point point_min(point a, point b) { return b < a ? b : a; }
 INLINE point point_max(point a, point b) { return b > a ? b : a; }
 
+INLINE u32x4 nan_lanes(point p) { return (u32x4)(p != p); } /* NOLINT(misc-redundant-expression) */
+
 INLINE bool any_xyz(u32x4 mask)
 {
     typedef bool bits __attribute__((ext_vector_type(8)));
@@ -107,7 +109,7 @@ INLINE struct triangle geometry_triangle(const struct build *build, const struct
 INLINE bool triangle_is_kept(const struct triangle *triangle, bool updatable)
 {
     point a = triangle->vertices[0], b = triangle->vertices[1], c = triangle->vertices[2];
-    if (any_xyz((u32x4)((a != a) | (b != b) | (c != c))))
+    if (any_xyz(nan_lanes(a) | nan_lanes(b) | nan_lanes(c)))
         return false;
     if (updatable)
         return !any_xyz((u32x4)(triangle->indices == triangle->indices.yzxw));
@@ -173,7 +175,7 @@ INLINE bool geometry_box(const struct geometry *geometry, uint32_t primitive, po
 {
     const float *box = (const float *)(geometry->data + (uint64_t)primitive * geometry->stride);
     point low = { box[0], box[1], box[2] }, high = { box[3], box[4], box[5] };
-    if (any_xyz((u32x4)((low != low) | (high != high))))
+    if (any_xyz(nan_lanes(low) | nan_lanes(high)))
         return false;
     *lower = point_min(COORDINATE_LIMIT, point_max(-COORDINATE_LIMIT, low));
     *upper = point_min(COORDINATE_LIMIT, point_max(-COORDINATE_LIMIT, high));

@@ -90,7 +90,7 @@ INLINE point instance_origin(const struct instance *instance)
 {
     point origin = { instance->object_to_world[0][3], instance->object_to_world[1][3],
                      instance->object_to_world[2][3] };
-    return point_min(COORDINATE_LIMIT, point_max(-COORDINATE_LIMIT, origin == origin ? origin : (point)0));
+    return point_min(COORDINATE_LIMIT, point_max(-COORDINATE_LIMIT, nan_lanes(origin) ? (point)0 : origin));
 }
 
 /* The world's box around a bottom level, and how far to move its planes outward, since both it and the rays that
