@@ -27,9 +27,8 @@ struct structure_ops {
 HRESULT weft_structure_sizes(const struct weft_device *device, const char *where,
                              const D3D12_BUILD_RAYTRACING_ACCELERATION_STRUCTURE_INPUTS *inputs,
                              D3D12_RAYTRACING_ACCELERATION_STRUCTURE_PREBUILD_INFO *info);
-HRESULT weft_record_structure_build(struct recorder *recorder, const char *where,
-                                    const D3D12_BUILD_RAYTRACING_ACCELERATION_STRUCTURE_DESC *desc, uint32_t info_count,
-                                    const D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_DESC *infos);
+HRESULT weft_record_structure_build(const struct weft_device *device, struct recorder *recorder, const char *where,
+                                    const D3D12_BUILD_RAYTRACING_ACCELERATION_STRUCTURE_DESC *desc);
 HRESULT weft_record_structure_info(struct recorder *recorder, const char *where,
                                    const D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_DESC *info,
                                    uint32_t count, const uint64_t *sources);
