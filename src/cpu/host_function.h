@@ -1,11 +1,12 @@
 /* How generated code reaches native code, and the other way round.
  *
  * A kernel is a wave_function: four pointers that are the same in all lanes, and a mask that is not zero and has no
- * bit past the wave's size. It follows the System V rules and runs in its caller's floating-point mode.
+ * bit past the wave's size. It follows the System V rules and runs in its caller's floating-point mode. A block
+ * that it gives to lane_memory() must be aligned to 4 * lanes bytes.
  *
  * A function that the bitcode only declares is a host function, found by name when the code is loaded.
  * - Given to wave_call(), it is a wave_function, and runs once for each distinct set of arguments. Lane memory arrives
- *   as a block of `words[][lanes]`, which is aligned to 64 bytes when it is a local of a wave of 16 or more. The words
+ *   as a block of `words[][lanes]`, which is aligned to 4 * lanes bytes. The words
  *   of lanes outside the mask must keep their values. Pass wave_size() as an argument if the width can vary.
  * - Called directly, it runs for each active lane in rising order, like a PER_LANE function, and takes no pointer to
  *   lane memory. If it is declared `pure` or `const` and its arguments are the same in all lanes, it runs once. */

@@ -1,4 +1,3 @@
-#define WEFT_BITCODE
 #include "compiler/widen/builtin.h"
 
 #include <math.h>
@@ -17,7 +16,7 @@ enum builtin builtin_of_function(LLVMValueRef function)
         { "wave_reduce_i64", BUILTIN_REDUCE },  { "wave_reduce_f32", BUILTIN_REDUCE },
         { "wave_reduce_f64", BUILTIN_REDUCE },  { "wave_prefix_i32", BUILTIN_PREFIX },
         { "wave_prefix_i64", BUILTIN_PREFIX },  { "wave_prefix_f32", BUILTIN_PREFIX },
-        { "wave_prefix_f64", BUILTIN_PREFIX },
+        { "wave_prefix_f64", BUILTIN_PREFIX }, { "quad_load", BUILTIN_QUAD_LOAD }, { "quad_store", BUILTIN_QUAD_STORE },
     };
     if (!LLVMIsAFunction(function) || LLVMGetIntrinsicID(function))
         return BUILTIN_NONE;

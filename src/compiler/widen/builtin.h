@@ -16,6 +16,8 @@ enum builtin {
     BUILTIN_READ,
     BUILTIN_REDUCE,
     BUILTIN_PREFIX,
+    BUILTIN_QUAD_LOAD,
+    BUILTIN_QUAD_STORE,
 };
 
 enum builtin builtin_of_function(LLVMValueRef function);

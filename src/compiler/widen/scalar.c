@@ -1,5 +1,4 @@
 /* The kernel as a wave of one lane: it gains a mask, which it ignores, and each builtin becomes trivial. */
-#define WEFT_BITCODE
 #include "compiler/widen/builtin.h"
 #include "compiler/widen/widen.h"
 
@@ -22,6 +21,10 @@ static LLVMValueRef trivial_form(LLVMBuilderRef builder, LLVMValueRef call, enum
         return LLVMBuildZExt(builder, LLVMGetOperand(call, 0), type, "");
     case BUILTIN_PREFIX:
         return wave_identity(LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1)), type);
+    case BUILTIN_QUAD_LOAD:
+        return LLVMBuildLoad2(builder, type, LLVMGetOperand(call, 0), "");
+    case BUILTIN_QUAD_STORE:
+        return LLVMBuildStore(builder, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1));
     default:
         return LLVMGetOperand(call, 0);
     }

@@ -1,8 +1,47 @@
+/* The widening pass's steps, in order. widener.h describes the method. */
 #include "compiler/widen/widen.h"
 
-#include "util/log.h"
+#include "compiler/widen/widener.h"
+
+static HRESULT write_wide_kernel(struct widener *w)
+{
+    if (setjmp(w->way_out))
+        return w->result;
+    w->kernel = LLVMAddFunction(w->module, "", wave_function_type(w->context));
+    for (unsigned i = 0; i < LLVMCountParams(w->scalar_kernel); i++)
+        LLVMReplaceAllUsesWith(LLVMGetParam(w->scalar_kernel, i), LLVMGetParam(w->kernel, i));
+    analyse_flow(w);
+    analyse_uniformity(w);
+    linearise(w);
+    return S_OK;
+}
 
 HRESULT widen(struct program *program, uint32_t lanes, enum isa isa)
 {
-    return FAIL(E_NOTIMPL, "waves of %u lanes cannot be compiled yet", lanes);
+    LLVMContextRef context = program->context;
+    struct widener w = {
+        .lanes = lanes,
+        .isa = isa,
+        .context = context,
+        .module = program->module,
+        .layout = LLVMGetModuleDataLayout(program->module),
+        .scalar_kernel = program->kernel,
+        .i1 = LLVMInt1TypeInContext(context),
+        .i8 = LLVMInt8TypeInContext(context),
+        .i32 = LLVMInt32TypeInContext(context),
+        .i64 = LLVMInt64TypeInContext(context),
+        .pointer = LLVMPointerTypeInContext(context, 0),
+        .bits = LLVMIntTypeInContext(context, lanes),
+        .b = LLVMCreateBuilderInContext(context),
+    };
+    HRESULT hr = normalise(&w);
+    if (SUCCEEDED(hr))
+        hr = write_wide_kernel(&w);
+    if (SUCCEEDED(hr)) {
+        LLVMDeleteFunction(program->kernel);
+        program->kernel = w.kernel;
+    }
+    LLVMDisposeBuilder(w.b);
+    free_allocations(&w);
+    return hr;
 }

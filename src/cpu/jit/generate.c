@@ -121,7 +121,7 @@ static HRESULT dump(const struct generator *generator, const char *suffix)
 static HRESULT optimise(const struct generator *generator)
 {
     static const char passes[] =
-        "globaldce,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+        "globaldce,function(adce,early-cse)";
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(generator->program->module, passes, generator->machine, options);
     LLVMDisposePassBuilderOptions(options);

@@ -1,9 +1,15 @@
 /* What LLVM's code calls for operations that an instruction set lacks. They are named here because the host program
  * need not have these libraries in its global scope. */
+#include "compiler/widen/routines.h"
 #include "cpu/host_function.h"
 
 #include <math.h>
 #include <string.h>
+
+#define REGISTER_ACCESS_ROUTINES(bits, size) \
+    HOST_FUNCTION_PER_ISA(wave_gather_##bits##_##size); \
+    HOST_FUNCTION_PER_ISA(wave_scatter_##bits##_##size);
+ACCESS_ROUTINES(REGISTER_ACCESS_ROUTINES)
 
 HOST_FUNCTION(memcpy);
 HOST_FUNCTION(memmove);

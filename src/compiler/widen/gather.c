@@ -1,0 +1,85 @@
+/* Calls of the routines in routines.h. */
+#include "compiler/widen/memory.h"
+
+#include <stdio.h>
+
+enum { SCRATCH_OFFSETS, SCRATCH_WORDS };
+enum { ROW_BYTES = 16, VECTOR_ALIGNMENT = 64 };
+
+LLVMValueRef load_aligned(struct widener *w, LLVMTypeRef type, LLVMValueRef pointer, uint32_t alignment)
+{
+    LLVMValueRef load = LLVMBuildLoad2(w->b, type, pointer, "");
+    LLVMSetAlignment(load, alignment);
+    return load;
+}
+
+void store_aligned(struct widener *w, LLVMValueRef value, LLVMValueRef pointer, uint32_t alignment)
+{
+    LLVMSetAlignment(LLVMBuildStore(w->b, value, pointer), alignment);
+}
+
+static LLVMValueRef scratch(struct widener *w, uint32_t which, uint32_t word)
+{
+    if (!w->scratch[which])
+        w->scratch[which] = ir_local(w->b, ROW_BYTES * w->lanes, VECTOR_ALIGNMENT);
+    return add_bytes(w, w->scratch[which], 4 * word * w->lanes);
+}
+
+/* The offsets are in their scratch already. */
+static void call_routine(struct widener *w, const char *action, struct places places, uint32_t start, uint32_t size)
+{
+    char name[32];
+    snprintf(name, sizeof name, "wave_%s_%u_%u", action,
+             LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(places.offsets))), size);
+    LLVMValueRef routine = LLVMGetNamedFunction(w->module, name);
+    if (!routine) {
+        LLVMTypeRef parameters[] = { w->pointer, w->pointer, w->pointer, w->i64, w->i64 };
+        routine = LLVMAddFunction(w->module, name, LLVMFunctionType(LLVMVoidTypeInContext(w->context), parameters, 5, false));
+        ir_set_attribute(routine, "nonlazybind", 0);
+        ir_set_attribute(routine, "nounwind", 0);
+    }
+    LLVMValueRef arguments[] = { scratch(w, SCRATCH_WORDS, 0), add_bytes(w, places.base, start),
+                                 scratch(w, SCRATCH_OFFSETS, 0), LLVMBuildZExt(w->b, active_bits(w), w->i64, ""),
+                                 LLVMConstInt(w->i64, w->lanes, false) };
+    ir_call(w->b, routine, arguments, COUNT(arguments));
+}
+
+static uint32_t piece_size(uint32_t left) { return left >= 4 ? MIN(left & ~3u, ROW_BYTES) : MIN(left, 2); }
+
+void gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef *words)
+{
+    store_aligned(w, places.offsets, scratch(w, SCRATCH_OFFSETS, 0), VECTOR_ALIGNMENT);
+    for (uint32_t start = 0, piece; start < size; start += piece) {
+        piece = piece_size(size - start);
+        call_routine(w, "gather", places, start, piece);
+        for (uint32_t i = 0; 4 * i < piece; i++) {
+            LLVMValueRef word = load_aligned(w, vector_type(w, w->i32), scratch(w, SCRATCH_WORDS, i), VECTOR_ALIGNMENT);
+            if (start % 4)
+                word = LLVMBuildOr(w->b, words[start / 4], LLVMBuildShl(w->b, word, splat_integer(w, w->i32, 16), ""), "");
+            words[start / 4 + i] = word;
+        }
+    }
+}
+
+void scatter(struct widener *w, struct places places, uint32_t size, const LLVMValueRef *words)
+{
+    store_aligned(w, places.offsets, scratch(w, SCRATCH_OFFSETS, 0), VECTOR_ALIGNMENT);
+    for (uint32_t start = 0, piece; start < size; start += piece) {
+        piece = piece_size(size - start);
+        for (uint32_t i = 0; 4 * i < piece; i++) {
+            LLVMValueRef word = words[start / 4 + i];
+            if (word && start % 4)
+                word = LLVMBuildLShr(w->b, word, splat_integer(w, w->i32, 16), "");
+            store_aligned(w, word ? word : splat_integer(w, w->i32, 0), scratch(w, SCRATCH_WORDS, i), VECTOR_ALIGNMENT);
+        }
+        call_routine(w, "scatter", places, start, piece);
+    }
+}
+
+LLVMValueRef permute(struct widener *w, LLVMValueRef words, LLVMValueRef indices)
+{
+    struct places places = { scratch(w, SCRATCH_WORDS, 1), LLVMBuildShl(w->b, indices, splat_integer(w, w->i32, 2), "") };
+    store_aligned(w, words, places.base, VECTOR_ALIGNMENT);
+    gather(w, places, 4, &words);
+    return words;
+}

@@ -1,0 +1,159 @@
+/* Locals, and loads and stores of lane memory. With a uniform address, each word of a lane is part of one vector. */
+#include "compiler/widen/memory.h"
+
+enum { LOCAL_BYTES_MAX = 1 << 30 };
+
+void emit_local(struct widener *w, struct node *node)
+{
+    uint64_t bytes = LLVMABISizeOfType(w->layout, LLVMGetAllocatedType(node->instruction));
+    if (!LLVMIsAConstantInt(operand(node, 0)))
+        refuse(w, node->instruction, "a local's size is not a constant");
+    bytes = align_up(bytes * ir_integer(operand(node, 0)), 4) * w->lanes;
+    if (bytes > LOCAL_BYTES_MAX)
+        refuse(w, node->instruction, "a local takes more than 1 GiB for a wave");
+    node->scalar = ir_local(w->b, bytes, 4 * w->lanes);
+}
+
+struct access {
+    LLVMValueRef pointer;
+    struct address address; /* Of its first word, if the skew is known. */
+    uint32_t size, alignment;
+    uint32_t skew; /* Its first byte's place in that word. */
+    uint32_t word_count;
+    bool skew_known;
+};
+
+static bool is_block(const struct widener *w, LLVMValueRef pointer)
+{
+    const struct node *node = node_of(w, pointer);
+    return node && (node->opcode == LLVMAlloca || node->builtin == BUILTIN_LANE_MEMORY);
+}
+
+static struct access access_of(struct widener *w, const struct node *node, LLVMValueRef pointer, LLVMTypeRef type)
+{
+    struct access access = { pointer, address_of(w, pointer), LLVMStoreSizeOfType(w->layout, type),
+                             LLVMGetAlignment(node->instruction) };
+    bool whole_steps = is_block(w, access.address.base);
+    for (uint32_t i = 0; i < access.address.term_count; i++)
+        whole_steps &= access.address.terms[i].scale % 4 == 0;
+    access.skew_known = space_of(w, pointer) == SPACE_LANE && (whole_steps || access.alignment >= 4);
+    access.skew = access.skew_known && whole_steps ? access.address.offset & 3 : 0;
+    access.address.offset -= access.skew;
+    access.word_count = divide_up(access.skew + access.size, 4);
+    return access;
+}
+
+static LLVMValueRef uniform_word(struct widener *w, const struct access *access, uint32_t i)
+{
+    return add_bytes(w, scalar_of(w, access->pointer), ((int64_t)4 * i - access->skew) * w->lanes);
+}
+
+static struct places varying_word(struct widener *w, const struct access *access, uint32_t i)
+{
+    struct address address = access->address;
+    address.offset += 4 * i;
+    return places_of(w, &address);
+}
+
+static LLVMValueRef load_word(struct widener *w, const struct access *access, uint32_t i)
+{
+    if (!is_varying(w, access->pointer))
+        return load_aligned(w, vector_type(w, w->i32), uniform_word(w, access, i), 4 * w->lanes);
+    LLVMValueRef word;
+    gather(w, varying_word(w, access, i), 4, &word);
+    return word;
+}
+
+static void store_word(struct widener *w, const struct access *access, uint32_t i, LLVMValueRef word)
+{
+    if (is_varying(w, access->pointer)) {
+        scatter(w, varying_word(w, access, i), 4, &word);
+        return;
+    }
+    /* No lane that the kernel was not given will ever read its own locals. */
+    if (!LLVMIsAAllocaInst(access->address.base) || w->block->mask != w->blocks[0]->mask)
+        word = blend(w, w->block->mask, word, load_word(w, access, i));
+    store_aligned(w, word, uniform_word(w, access, i), 4 * w->lanes);
+}
+
+/* The general case: the places of byte `start` of the access, whichever kind of memory each lane points to. */
+static struct places places_of_byte(struct widener *w, const struct access *access, uint32_t start)
+{
+    LLVMBuilderRef b = w->b;
+    LLVMValueRef pointer = parts_in_space(w, access->pointer, SPACE_MIXED)[0];
+    LLVMValueRef scaled = LLVMBuildAdd(b, pointer, splat_integer(w, w->i64, start * w->lanes), "");
+    LLVMValueRef word = LLVMBuildAnd(b, scaled, splat_integer(w, w->i64, INT64_MAX & ~(4ull * w->lanes - 1)), "");
+    LLVMValueRef skew = LLVMBuildLShr(b, scaled, splat_integer(w, w->i64, __builtin_ctz(w->lanes)), "");
+    skew = LLVMBuildAnd(b, skew, splat_integer(w, w->i64, 3), "");
+    LLVMValueRef place = LLVMBuildOr(b, LLVMBuildOr(b, word, skew, ""), lane_series(w, w->i64, 0, 4), "");
+    if (space_of(w, access->pointer) == SPACE_MIXED) {
+        LLVMValueRef in_lanes = LLVMBuildICmp(b, LLVMIntSLT, pointer, splat_integer(w, w->i64, 0), "");
+        place = LLVMBuildSelect(b, in_lanes, place, LLVMBuildAdd(b, pointer, splat_integer(w, w->i64, start), ""), "");
+    }
+    return (struct places){ LLVMConstNull(w->pointer), place };
+}
+
+/* So many bytes from `start` on are sure to lie in one word. */
+static uint32_t piece_size(const struct access *access, uint32_t start)
+{
+    uint32_t left = access->size - start;
+    return MIN(access->alignment, left >= 4 ? 4 : MIN(left, 2));
+}
+
+static void load_pieces(struct widener *w, const struct access *access, LLVMValueRef *words)
+{
+    for (uint32_t start = 0; start < access->size; start += piece_size(access, start)) {
+        LLVMValueRef piece;
+        gather(w, places_of_byte(w, access, start), piece_size(access, start), &piece);
+        if (start % 4)
+            piece = LLVMBuildOr(w->b, words[start / 4], LLVMBuildShl(w->b, piece, splat_integer(w, w->i32, start % 4 * 8), ""), "");
+        words[start / 4] = piece;
+    }
+}
+
+static void store_pieces(struct widener *w, const struct access *access, const LLVMValueRef *words)
+{
+    for (uint32_t start = 0; start < access->size; start += piece_size(access, start)) {
+        if (!words[start / 4])
+            continue;
+        LLVMValueRef piece = LLVMBuildLShr(w->b, words[start / 4], splat_integer(w, w->i32, start % 4 * 8), "");
+        scatter(w, places_of_byte(w, access, start), piece_size(access, start), &piece);
+    }
+}
+
+void emit_lane_load(struct widener *w, struct node *node)
+{
+    LLVMTypeRef type = LLVMTypeOf(node->instruction);
+    struct access access = access_of(w, node, operand(node, 0), type);
+    LLVMValueRef *words = NEW(w, LLVMValueRef, access.word_count);
+    if (!access.skew_known)
+        load_pieces(w, &access, words);
+    for (uint32_t i = 0; access.skew_known && i < access.word_count; i++)
+        words[i] = load_word(w, &access, i);
+    node->parts = unpack_words(w, type, 8 * access.skew, words);
+}
+
+/* The bits of word i that the access leaves alone. */
+static uint32_t kept_bits(const struct access *access, uint32_t i)
+{
+    uint32_t end = access->skew + access->size - 4 * i;
+    return (i ? 0 : (1u << 8 * access->skew) - 1) | (end < 4 ? UINT32_MAX << 8 * end : 0);
+}
+
+void emit_lane_store(struct widener *w, const struct node *node)
+{
+    struct access access = access_of(w, node, operand(node, 1), LLVMTypeOf(operand(node, 0)));
+    LLVMValueRef *words = NEW(w, LLVMValueRef, access.word_count);
+    pack_words(w, operand(node, 0), 8 * access.skew, words);
+    if (!access.skew_known)
+        store_pieces(w, &access, words);
+    for (uint32_t i = 0; access.skew_known && i < access.word_count; i++) {
+        LLVMValueRef word = words[i];
+        if (word && kept_bits(&access, i)) {
+            LLVMValueRef kept = splat_integer(w, w->i32, kept_bits(&access, i));
+            word = LLVMBuildOr(w->b, LLVMBuildAnd(w->b, load_word(w, &access, i), kept, ""), word, "");
+        }
+        if (word)
+            store_word(w, &access, i, word);
+    }
+}

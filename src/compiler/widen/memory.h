@@ -1,0 +1,50 @@
+/* What the parts that widen loads and stores share. */
+#pragma once
+
+#include "compiler/widen/emit.h"
+
+/* address.c */
+
+enum { TERMS_MAX = 16 };
+
+/* An integer of the scalar kernel, extended to 64 bits and multiplied. */
+struct term {
+    LLVMValueRef index;
+    bool is_signed;
+    int64_t scale;
+};
+
+/* A pointer of the scalar kernel, taken apart: base + terms + offset. */
+struct address {
+    LLVMValueRef base;
+    int64_t offset;
+    uint32_t term_count;
+    struct term terms[TERMS_MAX];
+};
+
+/* Where each lane's access is: a scalar base, plus a vector of unsigned 32-bit or 64-bit offsets. */
+struct places {
+    LLVMValueRef base, offsets;
+};
+
+struct address address_of(struct widener *w, LLVMValueRef pointer);
+bool differ_by_offset(const struct address *a, const struct address *b);
+/* For lane memory these are the places of whole words, so the address must be aligned. */
+struct places places_of(struct widener *w, const struct address *address);
+LLVMValueRef add_bytes(struct widener *w, LLVMValueRef pointer, int64_t bytes);
+
+/* gather.c */
+
+LLVMValueRef load_aligned(struct widener *w, LLVMTypeRef type, LLVMValueRef pointer, uint32_t alignment);
+void store_aligned(struct widener *w, LLVMValueRef value, LLVMValueRef pointer, uint32_t alignment);
+/* Each active lane moves `size` bytes between its place and vectors of words. A last, partial word is filled with
+ * zeros. */
+void gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef *words);
+void scatter(struct widener *w, struct places places, uint32_t size, const LLVMValueRef *words);
+/* Lane i gets words[indices[i]]. */
+LLVMValueRef permute(struct widener *w, LLVMValueRef words, LLVMValueRef indices);
+
+/* lane_memory.c: for pointers that may be to lane memory. */
+
+void emit_lane_load(struct widener *w, struct node *node);
+void emit_lane_store(struct widener *w, const struct node *node);

@@ -1,0 +1,200 @@
+/* Each lane's bytes are one load or store, and a transpose turns them into vectors. That beats gather instructions on
+ * AMD's processors and on Intel's with current microcode. */
+#include "compiler/widen/routines.h"
+
+#include <string.h>
+
+enum { SLICE = 16, ALL = 0xffff, PAGE_BYTES = 4096 };
+
+typedef uint32_t u32x4 __attribute__((vector_size(16)));
+typedef uint32_t u32x8 __attribute__((vector_size(32)));
+typedef uint32_t u32x16 __attribute__((vector_size(64)));
+typedef uint64_t u64x2 __attribute__((vector_size(16)));
+typedef uint64_t u64x16 __attribute__((vector_size(128), aligned(64)));
+
+#define SHUFFLE __builtin_shufflevector
+#define UNROLLED _Pragma("clang loop unroll(full)")
+/* Reading a whole row where three words were asked for stays inside their page, but not inside their object. */
+#define READS_PAST __attribute__((no_sanitize("address")))
+#define ROUTINE_PART INLINE READS_PAST
+
+static const u32x16 lane_bits = { 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768 };
+static const u32x16 steps_in_half = { 0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28 };
+
+struct slice {
+    uint32_t *words;
+    char *base;
+    const void *offsets;
+    uint32_t mask;
+    uint64_t lanes;
+    uint32_t bits, size; /* Constants. */
+};
+
+ROUTINE_PART uint64_t offset_of(struct slice s, uint32_t lane)
+{
+    return s.bits == 32 ? ((const uint32_t *)s.offsets)[lane] : ((const uint64_t *)s.offsets)[lane];
+}
+
+ROUTINE_PART char *place(struct slice s, uint32_t lane) { return (char *)((uintptr_t)s.base + offset_of(s, lane)); }
+
+ROUTINE_PART u32x16 *vector(struct slice s, uint32_t i) { return (u32x16 *)(s.words + i * s.lanes); }
+
+/* Scalar loads of the offsets are faster than the extractions that the compiler would otherwise turn them into. */
+ROUTINE_PART struct slice from_memory(struct slice s)
+{
+    __asm__("" : "+r"(s.offsets) : : "memory");
+    return s;
+}
+
+#define LEADERS(v) SHUFFLE(v, v, 0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8)
+
+/* Whether each half of the lanes has words that follow one another. */
+ROUTINE_PART bool halves_are_runs(struct slice s)
+{
+    if (s.bits == 32) {
+        u32x16 offsets = *(const u32x16 *)s.offsets;
+        /* A run that wraps is none. */
+        return !__builtin_reduce_or(__builtin_elementwise_sub_sat(offsets, LEADERS(offsets)) ^ steps_in_half);
+    }
+    u64x16 offsets = *(const u64x16 *)s.offsets;
+    return !__builtin_reduce_or((offsets - LEADERS(offsets)) ^ __builtin_convertvector(steps_in_half, u64x16));
+}
+
+ROUTINE_PART bool all_the_same(struct slice s)
+{
+    if (s.bits == 32)
+        return !__builtin_reduce_or(*(const u32x16 *)s.offsets ^ (uint32_t)offset_of(s, 0));
+    return !__builtin_reduce_or(*(const u64x16 *)s.offsets ^ offset_of(s, 0));
+}
+
+ROUTINE_PART bool any_row_crosses_a_page(struct slice s)
+{
+    u32x16 low = s.bits == 32 ? *(const u32x16 *)s.offsets : __builtin_convertvector(*(const u64x16 *)s.offsets, u32x16);
+    low += (uint32_t)(uintptr_t)s.base;
+    return __builtin_reduce_or(((low + 11) ^ (low + 15)) & PAGE_BYTES);
+}
+
+/* Gives inactive lanes the offset of an active one. */
+ROUTINE_PART void fill_offsets(struct slice s, u64x16 *filled)
+{
+    uint64_t first = offset_of(s, __builtin_ctz(s.mask));
+    __auto_type active = (lane_bits & s.mask) == lane_bits;
+    if (s.bits == 32)
+        *(u32x16 *)filled = ((*(const u32x16 *)s.offsets ^ (uint32_t)first) & (u32x16)active) ^ (uint32_t)first;
+    else
+        *filled = ((*(const u64x16 *)s.offsets ^ first) & __builtin_convertvector(active, u64x16)) ^ first;
+}
+
+ROUTINE_PART u32x4 load_row(const char *from, uint32_t size)
+{
+    u32x4 row = { 0 };
+    if (size < 4)
+        row[0] = size == 1 ? *(const uint8_t *)from : (uint8_t)from[0] | (uint32_t)(uint8_t)from[1] << 8;
+    else
+        __builtin_memcpy_inline(&row, from, 4);
+    if (size == 8 || size == 12) {
+        uint64_t pair;
+        __builtin_memcpy_inline(&pair, from, 8);
+        row = (u32x4)(u64x2){ pair, 0 };
+    }
+    if (size == 12) {
+        uint32_t third;
+        __builtin_memcpy_inline(&third, from + 8, 4);
+        row[2] = third;
+    }
+    if (size == 16)
+        __builtin_memcpy_inline(&row, from, 16);
+    return row;
+}
+
+ROUTINE_PART u32x16 concatenate(u32x4 a, u32x4 b, u32x4 c, u32x4 d)
+{
+    return SHUFFLE(SHUFFLE(a, b, 0, 1, 2, 3, 4, 5, 6, 7), SHUFFLE(c, d, 0, 1, 2, 3, 4, 5, 6, 7), 0, 1, 2, 3, 4, 5, 6, 7, 8,
+                   9, 10, 11, 12, 13, 14, 15);
+}
+
+#define IN_EACH_QUAD(x, y, a, b, c, d) \
+    SHUFFLE(x, y, a, b, c, d, a + 4, b + 4, c + 4, d + 4, a + 8, b + 8, c + 8, d + 8, a + 12, b + 12, c + 12, d + 12)
+
+/* Transposes each of the four 4 x 4 blocks. */
+ROUTINE_PART void transpose(u32x16 v[4])
+{
+    u32x16 low01 = IN_EACH_QUAD(v[0], v[1], 0, 16, 1, 17), high01 = IN_EACH_QUAD(v[0], v[1], 2, 18, 3, 19);
+    u32x16 low23 = IN_EACH_QUAD(v[2], v[3], 0, 16, 1, 17), high23 = IN_EACH_QUAD(v[2], v[3], 2, 18, 3, 19);
+    v[0] = IN_EACH_QUAD(low01, low23, 0, 1, 16, 17);
+    v[1] = IN_EACH_QUAD(low01, low23, 2, 3, 18, 19);
+    v[2] = IN_EACH_QUAD(high01, high23, 0, 1, 16, 17);
+    v[3] = IN_EACH_QUAD(high01, high23, 2, 3, 18, 19);
+}
+
+ROUTINE_PART void gather_rows(struct slice s, uint32_t row_size)
+{
+    u32x16 v[4];
+    UNROLLED for (uint32_t i = 0; i < 4; i++)
+        v[i] = concatenate(load_row(place(s, i), row_size), load_row(place(s, i + 4), row_size),
+                           load_row(place(s, i + 8), row_size), load_row(place(s, i + 12), row_size));
+    transpose(v);
+    UNROLLED for (uint32_t i = 0; i < (s.size + 3) / 4; i++)
+        *vector(s, i) = v[i];
+}
+
+ROUTINE_PART void gather(struct slice s)
+{
+    u64x16 filled;
+    if (s.mask != ALL) {
+        fill_offsets(s, &filled);
+        s.offsets = &filled;
+    }
+    s = from_memory(s);
+    if (all_the_same(s)) {
+        u32x4 row = load_row(place(s, 0), s.size);
+        UNROLLED for (uint32_t i = 0; i < (s.size + 3) / 4; i++)
+            *vector(s, i) = (u32x16){ 0 } + row[i];
+    } else if (s.size == 4 && halves_are_runs(s)) {
+        __builtin_memcpy_inline(s.words, place(s, 0), sizeof(u32x8));
+        __builtin_memcpy_inline(s.words + 8, place(s, 8), sizeof(u32x8));
+    } else if (s.size == 12 && LIKELY(!any_row_crosses_a_page(s))) {
+        gather_rows(from_memory(s), 16);
+    } else {
+        gather_rows(from_memory(s), s.size);
+    }
+}
+
+ROUTINE_PART void scatter(struct slice s)
+{
+    if (s.size == 4 && s.mask == ALL && halves_are_runs(s)) {
+        memcpy(place(s, 0), s.words, sizeof(u32x8));
+        memcpy(place(s, 8), s.words + 8, sizeof(u32x8));
+        return;
+    }
+    u32x16 v[4] = { 0 };
+    if (s.size > 4) {
+        UNROLLED for (uint32_t i = 0; i < s.size / 4; i++)
+            v[i] = *vector(s, i);
+        transpose(v);
+    }
+    s = from_memory(s);
+#define STORE_LANE(lane) \
+    memcpy(place(s, lane), s.size > 4 ? (uint32_t *)&v[(lane) & 3] + ((lane) & 12) : s.words + (lane), s.size)
+    if (s.mask == ALL) {
+        UNROLLED for (uint32_t lane = 0; lane < SLICE; lane++)
+            STORE_LANE(lane);
+    } else {
+        for (uint32_t left = s.mask; left; left &= left - 1)
+            STORE_LANE(__builtin_ctz(left));
+    }
+}
+
+#define DEFINE_ROUTINE(action, bits, size)                                                                      \
+    READS_PAST void ISA_NAME(wave_##action##_##bits##_##size)(uint32_t * words, char *base, const void *offsets, \
+                                                              uint64_t mask, uint64_t lanes)                    \
+    {                                                                                                           \
+        do {                                                                                                    \
+            if (LIKELY(mask & ALL))                                                                             \
+                action((struct slice){ words, base, offsets, mask & ALL, lanes, bits, size });                  \
+            words += SLICE;                                                                                     \
+            offsets = (const char *)offsets + SLICE * bits / 8;                                                 \
+        } while (UNLIKELY(mask >>= SLICE));                                                                     \
+    }
+#define DEFINE_ROUTINES(bits, size) DEFINE_ROUTINE(gather, bits, size) DEFINE_ROUTINE(scatter, bits, size)
+ACCESS_ROUTINES(DEFINE_ROUTINES)

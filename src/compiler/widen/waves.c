@@ -1,0 +1,199 @@
+/* The builtins, and atomics that a wave can combine. */
+#include "compiler/widen/memory.h"
+
+static LLVMValueRef combine(struct widener *w, enum wave_operation operation, LLVMValueRef x, LLVMValueRef y)
+{
+    static const struct {
+        LLVMOpcode opcodes[2]; /* For integers, then floats. */
+        const char *intrinsics[2];
+    } forms[] = {
+        [WAVE_SUM] = { { LLVMAdd, LLVMFAdd } },
+        [WAVE_PRODUCT] = { { LLVMMul, LLVMFMul } },
+        [WAVE_MIN] = { .intrinsics = { "llvm.smin", "llvm.minnum" } },
+        [WAVE_MAX] = { .intrinsics = { "llvm.smax", "llvm.maxnum" } },
+        [WAVE_UMIN] = { .intrinsics = { "llvm.umin" } },
+        [WAVE_UMAX] = { .intrinsics = { "llvm.umax" } },
+        [WAVE_AND] = { { LLVMAnd } },
+        [WAVE_OR] = { { LLVMOr } },
+        [WAVE_XOR] = { { LLVMXor } },
+    };
+    bool real = ir_is_float(LLVMGetElementType(LLVMTypeOf(x)));
+    if (forms[operation].opcodes[real])
+        return LLVMBuildBinOp(w->b, forms[operation].opcodes[real], x, y, "");
+    return ir_intrinsic(w->b, forms[operation].intrinsics[real], (LLVMValueRef[]){ x, y }, 2);
+}
+
+static LLVMValueRef identities(struct widener *w, enum wave_operation operation, LLVMValueRef like)
+{
+    return splat(w, wave_identity(operation, LLVMGetElementType(LLVMTypeOf(like))));
+}
+
+/* `count` elements of a and b put end to end, from `first` on. */
+static LLVMValueRef slice(struct widener *w, LLVMValueRef a, LLVMValueRef b, uint32_t first, uint32_t count)
+{
+    uint32_t indices[LANES_MAX];
+    for (uint32_t i = 0; i < count; i++)
+        indices[i] = first + i;
+    return shuffle(w, a, b, indices, count);
+}
+
+static LLVMValueRef reduce(struct widener *w, enum wave_operation operation, LLVMValueRef x)
+{
+    x = blend(w, w->block->mask, x, identities(w, operation, x));
+    for (uint32_t half = w->lanes / 2; half >= 4; half /= 2)
+        x = combine(w, operation, slice(w, x, NULL, 0, half), slice(w, x, NULL, half, half));
+    x = combine(w, operation, x, shuffle(w, x, NULL, (uint32_t[]){ 2, 3, 2, 3 }, 4));
+    x = combine(w, operation, x, shuffle(w, x, NULL, (uint32_t[]){ 1, 1, 3, 3 }, 4));
+    return LLVMBuildExtractElement(w->b, x, LLVMConstNull(w->i32), "");
+}
+
+static LLVMValueRef prefix(struct widener *w, enum wave_operation operation, LLVMValueRef x)
+{
+    LLVMValueRef identity = identities(w, operation, x);
+    x = slice(w, identity, blend(w, w->block->mask, x, identity), w->lanes - 1, w->lanes);
+    for (uint32_t step = 1; step < w->lanes; step *= 2)
+        x = combine(w, operation, slice(w, identity, x, w->lanes - step, w->lanes), x);
+    return x;
+}
+
+static enum wave_operation operation_of(struct widener *w, const struct node *node)
+{
+    if (!LLVMIsAConstantInt(operand(node, 1)))
+        refuse(w, node->instruction, "a wave operation is not a constant");
+    return ir_integer(operand(node, 1));
+}
+
+static LLVMValueRef count_bits(struct widener *w, LLVMValueRef bits, LLVMTypeRef type)
+{
+    return LLVMBuildIntCast2(w->b, ir_intrinsic(w->b, "llvm.ctpop", &bits, 1), type, false, "");
+}
+
+static LLVMValueRef reduce_value(struct widener *w, enum wave_operation operation, LLVMValueRef value)
+{
+    if (is_varying(w, value) || ir_is_float(LLVMTypeOf(value)) || operation == WAVE_PRODUCT || operation == WAVE_XOR)
+        return reduce(w, operation, wide_of(w, value));
+    LLVMValueRef scalar = scalar_of(w, value);
+    return operation == WAVE_SUM ? LLVMBuildMul(w->b, scalar, count_bits(w, active_bits(w), LLVMTypeOf(value)), "") : scalar;
+}
+
+static void emit_read(struct widener *w, struct node *node)
+{
+    LLVMValueRef value = operand(node, 0), lane = operand(node, 1);
+    if (!is_varying(w, value)) {
+        node->scalar = scalar_of(w, value);
+        return;
+    }
+    /* What inactive lanes hold depends on the instruction set. */
+    LLVMValueRef x = blend(w, w->block->mask, wide_of(w, value), LLVMConstNull(vector_type(w, w->i32)));
+    if (!node->varying) {
+        LLVMValueRef index = LLVMBuildAnd(w->b, scalar_of(w, lane), LLVMConstInt(w->i32, w->lanes - 1, false), "");
+        node->scalar = LLVMBuildExtractElement(w->b, x, index, "");
+        return;
+    }
+    LLVMValueRef indices = LLVMBuildAnd(w->b, wide_of(w, lane), splat_integer(w, w->i32, w->lanes - 1), "");
+    define_wide(w, node,
+                LLVMIsConstant(indices) ? LLVMBuildShuffleVector(w->b, x, x, indices, "") : permute(w, x, indices));
+}
+
+static LLVMValueRef quad_pointer(struct widener *w, const struct node *node, unsigned i)
+{
+    if (is_varying(w, operand(node, i)) || w->lanes != 16)
+        refuse(w, node->instruction, "quads need uniform pointers and a wave of 16");
+    return scalar_of(w, operand(node, i));
+}
+
+static void emit_quad_load(struct widener *w, struct node *node)
+{
+    LLVMValueRef quads[4];
+    for (unsigned i = 0; i < 4; i++)
+        quads[i] = load_aligned(w, LLVMVectorType(w->i32, 4), quad_pointer(w, node, i), 4);
+    define_wide(w, node, slice(w, slice(w, quads[0], quads[1], 0, 8), slice(w, quads[2], quads[3], 0, 8), 0, 16));
+}
+
+static void emit_quad_store(struct widener *w, const struct node *node)
+{
+    LLVMValueRef value = wide_of(w, operand(node, 0));
+    for (unsigned i = 0; i < 4; i++) {
+        LLVMValueRef pointer = quad_pointer(w, node, 1 + i), old = load_aligned(w, LLVMVectorType(w->i32, 4), pointer, 4);
+        LLVMValueRef mask = slice(w, w->block->mask, NULL, 4 * i, 4);
+        store_aligned(w, blend(w, mask, slice(w, value, NULL, 4 * i, 4), old), pointer, 4);
+    }
+}
+
+static LLVMValueRef first_value(struct widener *w, LLVMValueRef value)
+{
+    if (!is_varying(w, value))
+        return scalar_of(w, value);
+    return LLVMBuildExtractElement(w->b, wide_of(w, value), first_lane(w, active_bits(w)), "");
+}
+
+static LLVMValueRef ballot(struct widener *w, LLVMValueRef condition)
+{
+    LLVMValueRef bits = is_varying(w, condition)
+                            ? bits_of_mask(w, LLVMBuildAnd(w->b, wide_of(w, condition), w->block->mask, ""))
+                            : LLVMBuildSelect(w->b, scalar_of(w, condition), active_bits(w), LLVMConstNull(w->bits), "");
+    return LLVMBuildZExt(w->b, bits, w->i64, "");
+}
+
+void emit_builtin(struct widener *w, struct node *node)
+{
+    switch (node->builtin) {
+    case BUILTIN_LANE_MEMORY:
+        node->scalar = scalar_of(w, operand(node, 0));
+        node->parts = node->varying ? parts_of(w, operand(node, 0)) : NULL;
+        break;
+    case BUILTIN_CALL:
+        emit_wave_call(w, node);
+        break;
+    case BUILTIN_LANE:
+        define_wide(w, node, lane_series(w, w->i32, 0, 1));
+        break;
+    case BUILTIN_BALLOT:
+        node->scalar = ballot(w, operand(node, 0));
+        break;
+    case BUILTIN_FIRST:
+        node->scalar = first_value(w, operand(node, 0));
+        break;
+    case BUILTIN_READ:
+        emit_read(w, node);
+        break;
+    case BUILTIN_REDUCE:
+        node->scalar = reduce_value(w, operation_of(w, node), operand(node, 0));
+        break;
+    case BUILTIN_PREFIX:
+        define_wide(w, node, prefix(w, operation_of(w, node), wide_of(w, operand(node, 0))));
+        break;
+    case BUILTIN_QUAD_LOAD:
+        emit_quad_load(w, node);
+        break;
+    case BUILTIN_QUAD_STORE:
+        emit_quad_store(w, node);
+        break;
+    default:
+        refuse(w, node->instruction, "a builtin is unknown");
+    }
+}
+
+/* The lanes see what they would have seen in rising order. */
+bool emit_combined_atomic(struct widener *w, struct node *node)
+{
+    static const struct {
+        LLVMAtomicRMWBinOp atomic;
+        enum wave_operation operation;
+    } combinable[] = {
+        { LLVMAtomicRMWBinOpAdd, WAVE_SUM },   { LLVMAtomicRMWBinOpAnd, WAVE_AND },   { LLVMAtomicRMWBinOpOr, WAVE_OR },
+        { LLVMAtomicRMWBinOpXor, WAVE_XOR },   { LLVMAtomicRMWBinOpMin, WAVE_MIN },   { LLVMAtomicRMWBinOpMax, WAVE_MAX },
+        { LLVMAtomicRMWBinOpUMin, WAVE_UMIN }, { LLVMAtomicRMWBinOpUMax, WAVE_UMAX },
+    };
+    size_t i = 0;
+    while (i < COUNT(combinable) && combinable[i].atomic != LLVMGetAtomicRMWBinOp(node->instruction))
+        i++;
+    if (i == COUNT(combinable) || is_varying(w, operand(node, 0)))
+        return false;
+    enum wave_operation operation = combinable[i].operation;
+    LLVMValueRef operands[] = { scalar_of(w, operand(node, 0)), reduce_value(w, operation, operand(node, 1)) };
+    LLVMValueRef old = copy_instruction(w, node, operands);
+    if (LLVMGetFirstUse(node->instruction))
+        define_wide(w, node, combine(w, operation, splat(w, old), prefix(w, operation, wide_of(w, operand(node, 1)))));
+    return true;
+}
