@@ -1,6 +1,7 @@
 /* Finds the code for a request: among what is loaded, in the disk cache, or by compiling it. */
 #include "cpu/code.h"
 
+#include "compiler/cache.h"
 #include "compiler/guard.h"
 #include "cpu/jit/loader.h"
 #include "util/log.h"
@@ -18,6 +19,7 @@ struct cpu_compiler {
     _Alignas(64) atomic_uint halt_flag; /* Running code reads it all the time, so it has a cache line to itself. */
     _Alignas(64) struct counted counted;
     enum isa isa;
+    struct cache cache;
     pthread_mutex_t lock; /* For what follows. */
     pthread_cond_t changed;
     LLVMOrcLLJITRef loader;
@@ -48,9 +50,11 @@ HRESULT cpu_compiler_create(const struct settings *settings, struct cpu_compiler
         return FAIL(E_OUTOFMEMORY, "no memory for the shader compiler");
     *compiler = (struct cpu_compiler){
         .isa = settings->isa,
+        .cache.limit = CACHE_LIMIT,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
+    memcpy(compiler->cache.folder, settings->cache_folder, sizeof settings->cache_folder);
     counted_init(&compiler->counted, compiler_free);
     *out = compiler;
     return S_OK;
@@ -130,11 +134,22 @@ static HRESULT compile(void *context)
     return hr;
 }
 
+static HRESULT find_object(const struct cache *cache, struct request *request)
+{
+    size_t size;
+    if ((request->object = cache_load(cache, request->target.symbol, &size)))
+        return S_OK;
+    HRESULT hr = llvm_guard(compile, request);
+    if (SUCCEEDED(hr))
+        cache_store(cache, request->target.symbol, request->object, sizeof *request->object + request->object->size);
+    return hr;
+}
+
 static HRESULT make_ready(struct shared_code *shared, const struct program_desc *desc)
 {
     struct cpu_compiler *compiler = shared->compiler;
     struct request request = { desc, { compiler->isa, shared->code.lanes, shared->symbol } };
-    HRESULT hr = llvm_guard(compile, &request);
+    HRESULT hr = find_object(&compiler->cache, &request);
     if (SUCCEEDED(hr))
         hr = loader_load(compiler->loader, request.object, shared->symbol, &shared->loaded);
     if (SUCCEEDED(hr)) {
@@ -159,7 +174,7 @@ HRESULT cpu_compile(struct cpu_compiler *compiler, const struct program_desc *de
         return FAIL(E_OUTOFMEMORY, "no memory for a shader's code");
     uint64_t hash[2];
     program_hash(desc, hash);
-    snprintf(wanted->symbol, sizeof wanted->symbol, "%.32s_x%u_%016llx%016llx", desc->kernel, lanes,
+    snprintf(wanted->symbol, sizeof wanted->symbol, "%.32s_%u_x%u_%016llx%016llx", desc->kernel, compiler->isa, lanes,
              (unsigned long long)hash[0], (unsigned long long)hash[1]);
 
     HRESULT hr = claim(compiler, wanted, &shared);
