@@ -213,7 +213,7 @@ void emit_address(struct widener *w, struct node *node)
 {
     struct address address = { node->instruction };
     if (!take_step(w, &address, 0))
-        refuse(w, node->instruction, "an address has too many indices");
+        refuse_instruction(w, node->instruction, "an address has too many indices");
     int64_t unit = node->space == SPACE_LANE ? w->lanes : 1;
     if (!node->varying) {
         node->scalar = add_uniform_part(w, scalar_of(w, address.base), &address, unit);

@@ -38,7 +38,7 @@ LLVMValueRef splat_integer(const struct widener *w, LLVMTypeRef element, uint64_
 /* first + step * lane. */
 LLVMValueRef lane_series(const struct widener *w, LLVMTypeRef element, uint64_t first, uint64_t step);
 /* `b` may be NULL. */
-LLVMValueRef shuffle(struct widener *w, LLVMValueRef a, LLVMValueRef b, const uint32_t *indices, uint32_t count);
+LLVMValueRef shuffle_lanes(struct widener *w, LLVMValueRef a, LLVMValueRef b, const uint32_t *indices, uint32_t count);
 
 /* What a value of the scalar kernel has become. Only a uniform one has a scalar form. */
 LLVMValueRef scalar_of(const struct widener *w, LLVMValueRef value);
@@ -60,7 +60,7 @@ LLVMValueRef *unpack_words(struct widener *w, LLVMTypeRef type, uint32_t offset,
 LLVMValueRef mask_of_bits(struct widener *w, LLVMValueRef bits);
 LLVMValueRef bits_of_mask(struct widener *w, LLVMValueRef mask);
 LLVMValueRef any_lane(struct widener *w, LLVMValueRef mask);
-LLVMValueRef blend(struct widener *w, LLVMValueRef mask, LLVMValueRef chosen, LLVMValueRef other);
+LLVMValueRef blend_lanes(struct widener *w, LLVMValueRef mask, LLVMValueRef chosen, LLVMValueRef other);
 LLVMValueRef active_bits(struct widener *w);
 /* The bits must not be zero. */
 LLVMValueRef first_lane(struct widener *w, LLVMValueRef bits);

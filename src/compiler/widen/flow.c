@@ -31,7 +31,7 @@ static void add_nodes(struct widener *w, struct block *block)
     FOR_EACH_INSTRUCTION(instruction, block->scalar) {
         *node = (struct node){ instruction, block, LLVMGetInstructionOpcode(instruction), builtin_called(instruction) };
         block->phi_count += node->opcode == LLVMPHI;
-        table_put(w, instruction, node++);
+        lookup_put(w, instruction, node++);
     }
     block->nodes = block->phis + block->phi_count;
     block->node_count = count - block->phi_count - 1;
@@ -41,12 +41,12 @@ static struct vertex *add_vertex(struct widener *w, LLVMBasicBlockRef scalar)
 {
     struct vertex *vertex = NEW(w, struct vertex, 1);
     vertex->block.scalar = scalar;
-    table_put(w, scalar, vertex);
+    lookup_put(w, scalar, vertex);
     add_nodes(w, &vertex->block);
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(scalar);
     uint32_t count = LLVMGetNumSuccessors(terminator);
     if (count && !LLVMIsABranchInst(terminator))
-        refuse(w, terminator, "it has a kind of branch that DXIL does not");
+        refuse_instruction(w, terminator, "it has a kind of branch that DXIL does not");
     vertex->block.successor_count =
         count == 2 && LLVMGetSuccessor(terminator, 0) == LLVMGetSuccessor(terminator, 1) ? 1 : count;
     return vertex;
@@ -66,7 +66,7 @@ static void search(struct graph *graph, uint32_t capacity)
         }
         uint32_t i = vertex->block.successor_count - ++vertex->successors_seen;
         LLVMBasicBlockRef scalar = LLVMGetSuccessor(LLVMGetBasicBlockTerminator(vertex->block.scalar), i);
-        struct vertex *successor = table_get(w, scalar);
+        struct vertex *successor = lookup_get(w, scalar);
         if (!successor)
             graph->stack[depth++] = successor = add_vertex(w, scalar);
         vertex->block.successors[i] = &successor->block;
@@ -124,7 +124,7 @@ static void add_loop(struct graph *graph, struct block *header, struct block *la
 {
     struct widener *w = graph->w;
     if (header->loop)
-        refuse(w, LLVMGetBasicBlockTerminator(latch->scalar), "a loop has two back edges");
+        refuse_instruction(w, LLVMGetBasicBlockTerminator(latch->scalar), "a loop has two back edges");
     struct vertex *turn = NEW(w, struct vertex, 1);
     struct loop *loop = header->loop = NEW(w, struct loop, 1);
     *loop = (struct loop){ .header = header, .turn = &turn->block };
@@ -224,7 +224,7 @@ void analyse_flow(struct widener *w)
         FOR_EACH_INSTRUCTION(instruction, block)
             instructions++;
     }
-    table_create(w, blocks + instructions);
+    lookup_create(w, blocks + instructions);
     /* Each block can add a turn. */
     struct graph graph = { w, NEW(w, struct vertex *, 2 * blocks), NEW(w, struct vertex *, blocks) };
     search(&graph, blocks);

@@ -46,7 +46,7 @@ static void call_routine(struct widener *w, const char *action, struct places pl
 
 static uint32_t piece_size(uint32_t left) { return left >= 4 ? MIN(left & ~3u, ROW_BYTES) : MIN(left, 2); }
 
-void gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef *words)
+void emit_gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef *words)
 {
     store_aligned(w, places.offsets, scratch(w, SCRATCH_OFFSETS, 0), VECTOR_ALIGNMENT);
     for (uint32_t start = 0, piece; start < size; start += piece) {
@@ -61,7 +61,7 @@ void gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef
     }
 }
 
-void scatter(struct widener *w, struct places places, uint32_t size, const LLVMValueRef *words)
+void emit_scatter(struct widener *w, struct places places, uint32_t size, const LLVMValueRef *words)
 {
     store_aligned(w, places.offsets, scratch(w, SCRATCH_OFFSETS, 0), VECTOR_ALIGNMENT);
     for (uint32_t start = 0, piece; start < size; start += piece) {
@@ -76,10 +76,10 @@ void scatter(struct widener *w, struct places places, uint32_t size, const LLVMV
     }
 }
 
-LLVMValueRef permute(struct widener *w, LLVMValueRef words, LLVMValueRef indices)
+LLVMValueRef permute_lanes(struct widener *w, LLVMValueRef words, LLVMValueRef indices)
 {
     struct places places = { scratch(w, SCRATCH_WORDS, 1), LLVMBuildShl(w->b, indices, splat_integer(w, w->i32, 2), "") };
     store_aligned(w, words, places.base, VECTOR_ALIGNMENT);
-    gather(w, places, 4, &words);
+    emit_gather(w, places, 4, &words);
     return words;
 }

@@ -111,7 +111,7 @@ static LLVMValueRef choose_boolean(struct widener *w, LLVMValueRef mask, LLVMVal
     LLVMValueRef ones = LLVMConstAllOnes(LLVMTypeOf(mask));
     if (LLVMIsNull(y))
         return LLVMBuildAnd(w->b, mask, x, "");
-    return x == ones ? LLVMBuildOr(w->b, mask, y, "") : blend(w, mask, x, y);
+    return x == ones ? LLVMBuildOr(w->b, mask, y, "") : blend_lanes(w, mask, x, y);
 }
 
 static void emit_select(struct widener *w, struct node *node)
@@ -126,7 +126,7 @@ static void emit_select(struct widener *w, struct node *node)
     for (uint32_t i = 0; i < count; i++) {
         node->parts[i] = !masks       ? LLVMBuildSelect(w->b, scalar_of(w, condition), x[i], y[i], "")
                          : is_boolean ? choose_boolean(w, masks[0], x[i], y[i])
-                                      : blend(w, masks[per_part ? i : 0], x[i], y[i]);
+                                      : blend_lanes(w, masks[per_part ? i : 0], x[i], y[i]);
     }
 }
 
@@ -251,7 +251,7 @@ static bool lets_lane_pointer_out(const struct widener *w, const struct node *no
 void emit_node(struct widener *w, struct node *node)
 {
     if (lets_lane_pointer_out(w, node))
-        refuse(w, node->instruction, "a pointer to a local is used for more than loads, stores and wave_call()");
+        refuse_instruction(w, node->instruction, "a pointer to a local is used for more than loads, stores and wave_call()");
     if (node->builtin)
         emit_builtin(w, node);
     else if (node->opcode == LLVMAlloca)

@@ -7,10 +7,10 @@ void emit_local(struct widener *w, struct node *node)
 {
     uint64_t bytes = LLVMABISizeOfType(w->layout, LLVMGetAllocatedType(node->instruction));
     if (!LLVMIsAConstantInt(operand(node, 0)))
-        refuse(w, node->instruction, "a local's size is not a constant");
+        refuse_instruction(w, node->instruction, "a local's size is not a constant");
     bytes = align_up(bytes * ir_integer(operand(node, 0)), 4) * w->lanes;
     if (bytes > LOCAL_BYTES_MAX)
-        refuse(w, node->instruction, "a local takes more than 1 GiB for a wave");
+        refuse_instruction(w, node->instruction, "a local takes more than 1 GiB for a wave");
     node->scalar = ir_local(w->b, bytes, 4 * w->lanes);
 }
 
@@ -60,19 +60,19 @@ static LLVMValueRef load_word(struct widener *w, const struct access *access, ui
     if (!is_varying(w, access->pointer))
         return load_aligned(w, vector_type(w, w->i32), uniform_word(w, access, i), 4 * w->lanes);
     LLVMValueRef word;
-    gather(w, varying_word(w, access, i), 4, &word);
+    emit_gather(w, varying_word(w, access, i), 4, &word);
     return word;
 }
 
 static void store_word(struct widener *w, const struct access *access, uint32_t i, LLVMValueRef word)
 {
     if (is_varying(w, access->pointer)) {
-        scatter(w, varying_word(w, access, i), 4, &word);
+        emit_scatter(w, varying_word(w, access, i), 4, &word);
         return;
     }
     /* No lane that the kernel was not given will ever read its own locals. */
     if (!LLVMIsAAllocaInst(access->address.base) || w->block->mask != w->blocks[0]->mask)
-        word = blend(w, w->block->mask, word, load_word(w, access, i));
+        word = blend_lanes(w, w->block->mask, word, load_word(w, access, i));
     store_aligned(w, word, uniform_word(w, access, i), 4 * w->lanes);
 }
 
@@ -104,7 +104,7 @@ static void load_pieces(struct widener *w, const struct access *access, LLVMValu
 {
     for (uint32_t start = 0; start < access->size; start += piece_size(access, start)) {
         LLVMValueRef piece;
-        gather(w, places_of_byte(w, access, start), piece_size(access, start), &piece);
+        emit_gather(w, places_of_byte(w, access, start), piece_size(access, start), &piece);
         if (start % 4)
             piece = LLVMBuildOr(w->b, words[start / 4], LLVMBuildShl(w->b, piece, splat_integer(w, w->i32, start % 4 * 8), ""), "");
         words[start / 4] = piece;
@@ -117,7 +117,7 @@ static void store_pieces(struct widener *w, const struct access *access, const L
         if (!words[start / 4])
             continue;
         LLVMValueRef piece = LLVMBuildLShr(w->b, words[start / 4], splat_integer(w, w->i32, start % 4 * 8), "");
-        scatter(w, places_of_byte(w, access, start), piece_size(access, start), &piece);
+        emit_scatter(w, places_of_byte(w, access, start), piece_size(access, start), &piece);
     }
 }
 

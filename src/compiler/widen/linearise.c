@@ -38,7 +38,7 @@ static uint32_t slot_count(const struct block *block)
 
 static struct arrival *new_arrival(struct widener *w, const struct block *block)
 {
-    return allocate(w, sizeof(struct arrival) + slot_count(block) * sizeof(LLVMValueRef));
+    return widen_allocate(w, sizeof(struct arrival) + slot_count(block) * sizeof(LLVMValueRef));
 }
 
 /* The arrival of no lanes. */
@@ -85,7 +85,7 @@ static struct waiting *take_edge(struct widener *w, struct waiting *list, struct
         }
         LLVMValueRef *parts = parts_in_space(w, value, phi->space);
         for (uint32_t j = 0, count = slots_of_phi(phi); j < count; j++, slot++)
-            arrival->values[slot] = old ? blend(w, mask, parts[j], old->values[slot]) : parts[j];
+            arrival->values[slot] = old ? blend_lanes(w, mask, parts[j], old->values[slot]) : parts[j];
     }
     return waiting_with(w, list, target, arrival);
 }

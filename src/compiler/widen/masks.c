@@ -18,7 +18,7 @@ LLVMValueRef any_lane(struct widener *w, LLVMValueRef mask)
     return LLVMBuildIsNotNull(w->b, bits_of_mask(w, mask), "");
 }
 
-LLVMValueRef blend(struct widener *w, LLVMValueRef mask, LLVMValueRef chosen, LLVMValueRef other)
+LLVMValueRef blend_lanes(struct widener *w, LLVMValueRef mask, LLVMValueRef chosen, LLVMValueRef other)
 {
     if (chosen == other || LLVMIsUndef(other))
         return chosen;

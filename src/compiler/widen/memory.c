@@ -84,7 +84,7 @@ static void load_group(struct widener *w, struct node *first)
         }
     }
     LLVMValueRef *words = NEW(w, LLVMValueRef, divide_up(group.size, 4));
-    gather(w, places_of(w, &group.address), group.size, words);
+    emit_gather(w, places_of(w, &group.address), group.size, words);
     for (uint32_t i = 0; i < group.count; i++)
         group.members[i]->parts = unpack_words(w, LLVMTypeOf(group.members[i]->instruction),
                                                8 * (group.offsets[i] - group.address.offset), words);
@@ -103,7 +103,7 @@ static void store_group(struct widener *w, const struct group *group)
     LLVMValueRef *words = NEW(w, LLVMValueRef, divide_up(group->size, 4));
     for (uint32_t i = 0; i < group->count; i++)
         pack_words(w, operand(group->members[i], 0), 8 * (group->offsets[i] - group->address.offset), words);
-    scatter(w, places_of(w, &group->address), group->size, words);
+    emit_scatter(w, places_of(w, &group->address), group->size, words);
 }
 
 /* A group of stores is made at its first member and written at its last, when all the values exist. */

@@ -39,10 +39,10 @@ LLVMValueRef load_aligned(struct widener *w, LLVMTypeRef type, LLVMValueRef poin
 void store_aligned(struct widener *w, LLVMValueRef value, LLVMValueRef pointer, uint32_t alignment);
 /* Each active lane moves `size` bytes between its place and vectors of words. A last, partial word is filled with
  * zeros. */
-void gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef *words);
-void scatter(struct widener *w, struct places places, uint32_t size, const LLVMValueRef *words);
+void emit_gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef *words);
+void emit_scatter(struct widener *w, struct places places, uint32_t size, const LLVMValueRef *words);
 /* Lane i gets words[indices[i]]. */
-LLVMValueRef permute(struct widener *w, LLVMValueRef words, LLVMValueRef indices);
+LLVMValueRef permute_lanes(struct widener *w, LLVMValueRef words, LLVMValueRef indices);
 
 /* lane_memory.c: for pointers that may be to lane memory. */
 

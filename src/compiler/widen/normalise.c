@@ -127,7 +127,7 @@ static LLVMValueRef simplify_call(void *context, LLVMBuilderRef b, LLVMValueRef 
     return is_hint(ir_callee_name(instruction)) ? LLVMConstNull(normaliser->w->i1) : NULL;
 }
 
-HRESULT normalise(struct widener *w)
+HRESULT normalise_kernel(struct widener *w)
 {
     struct normaliser normaliser = { w };
     rewrite_instructions(w->scalar_kernel, simplify_call, &normaliser);

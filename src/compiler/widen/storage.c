@@ -25,7 +25,7 @@ void give_up(struct widener *w, HRESULT reason)
     longjmp(w->way_out, 1);
 }
 
-void refuse(struct widener *w, LLVMValueRef instruction, const char *why)
+void refuse_instruction(struct widener *w, LLVMValueRef instruction, const char *why)
 {
     char *text = LLVMPrintValueToString(instruction);
     HRESULT hr = FAIL(E_FAIL, "a shader cannot be compiled, since %s: %s", why, text);
@@ -33,7 +33,7 @@ void refuse(struct widener *w, LLVMValueRef instruction, const char *why)
     give_up(w, hr);
 }
 
-void *allocate(struct widener *w, size_t size)
+void *widen_allocate(struct widener *w, size_t size)
 {
     size = align_up(size, sizeof(void *));
     if (!w->chunks || w->chunks->size - w->chunks->used < size) {
@@ -56,7 +56,7 @@ void free_allocations(struct widener *w)
     }
 }
 
-void table_create(struct widener *w, size_t capacity)
+void lookup_create(struct widener *w, size_t capacity)
 {
     size_t size = 16;
     while (size < 2 * capacity)
@@ -73,6 +73,6 @@ static struct entry *find_entry(const struct widener *w, const void *key)
     return &w->table[i];
 }
 
-void table_put(struct widener *w, const void *key, void *value) { *find_entry(w, key) = (struct entry){ key, value }; }
+void lookup_put(struct widener *w, const void *key, void *value) { *find_entry(w, key) = (struct entry){ key, value }; }
 
-void *table_get(const struct widener *w, const void *key) { return find_entry(w, key)->value; }
+void *lookup_get(const struct widener *w, const void *key) { return find_entry(w, key)->value; }

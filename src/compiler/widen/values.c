@@ -151,7 +151,7 @@ LLVMValueRef splat_integer(const struct widener *w, LLVMTypeRef element, uint64_
     return lane_series(w, element, value, 0);
 }
 
-LLVMValueRef shuffle(struct widener *w, LLVMValueRef a, LLVMValueRef b, const uint32_t *indices, uint32_t count)
+LLVMValueRef shuffle_lanes(struct widener *w, LLVMValueRef a, LLVMValueRef b, const uint32_t *indices, uint32_t count)
 {
     LLVMValueRef elements[LANES_MAX];
     for (uint32_t i = 0; i < count; i++)

@@ -34,23 +34,23 @@ static LLVMValueRef slice(struct widener *w, LLVMValueRef a, LLVMValueRef b, uin
     uint32_t indices[LANES_MAX];
     for (uint32_t i = 0; i < count; i++)
         indices[i] = first + i;
-    return shuffle(w, a, b, indices, count);
+    return shuffle_lanes(w, a, b, indices, count);
 }
 
 static LLVMValueRef reduce(struct widener *w, enum wave_operation operation, LLVMValueRef x)
 {
-    x = blend(w, w->block->mask, x, identities(w, operation, x));
+    x = blend_lanes(w, w->block->mask, x, identities(w, operation, x));
     for (uint32_t half = w->lanes / 2; half >= 4; half /= 2)
         x = combine(w, operation, slice(w, x, NULL, 0, half), slice(w, x, NULL, half, half));
-    x = combine(w, operation, x, shuffle(w, x, NULL, (uint32_t[]){ 2, 3, 2, 3 }, 4));
-    x = combine(w, operation, x, shuffle(w, x, NULL, (uint32_t[]){ 1, 1, 3, 3 }, 4));
+    x = combine(w, operation, x, shuffle_lanes(w, x, NULL, (uint32_t[]){ 2, 3, 2, 3 }, 4));
+    x = combine(w, operation, x, shuffle_lanes(w, x, NULL, (uint32_t[]){ 1, 1, 3, 3 }, 4));
     return LLVMBuildExtractElement(w->b, x, LLVMConstNull(w->i32), "");
 }
 
 static LLVMValueRef prefix(struct widener *w, enum wave_operation operation, LLVMValueRef x)
 {
     LLVMValueRef identity = identities(w, operation, x);
-    x = slice(w, identity, blend(w, w->block->mask, x, identity), w->lanes - 1, w->lanes);
+    x = slice(w, identity, blend_lanes(w, w->block->mask, x, identity), w->lanes - 1, w->lanes);
     for (uint32_t step = 1; step < w->lanes; step *= 2)
         x = combine(w, operation, slice(w, identity, x, w->lanes - step, w->lanes), x);
     return x;
@@ -59,7 +59,7 @@ static LLVMValueRef prefix(struct widener *w, enum wave_operation operation, LLV
 static enum wave_operation operation_of(struct widener *w, const struct node *node)
 {
     if (!LLVMIsAConstantInt(operand(node, 1)))
-        refuse(w, node->instruction, "a wave operation is not a constant");
+        refuse_instruction(w, node->instruction, "a wave operation is not a constant");
     return ir_integer(operand(node, 1));
 }
 
@@ -84,7 +84,7 @@ static void emit_read(struct widener *w, struct node *node)
         return;
     }
     /* What inactive lanes hold depends on the instruction set. */
-    LLVMValueRef x = blend(w, w->block->mask, wide_of(w, value), LLVMConstNull(vector_type(w, w->i32)));
+    LLVMValueRef x = blend_lanes(w, w->block->mask, wide_of(w, value), LLVMConstNull(vector_type(w, w->i32)));
     if (!node->varying) {
         LLVMValueRef index = LLVMBuildAnd(w->b, scalar_of(w, lane), LLVMConstInt(w->i32, w->lanes - 1, false), "");
         node->scalar = LLVMBuildExtractElement(w->b, x, index, "");
@@ -92,13 +92,13 @@ static void emit_read(struct widener *w, struct node *node)
     }
     LLVMValueRef indices = LLVMBuildAnd(w->b, wide_of(w, lane), splat_integer(w, w->i32, w->lanes - 1), "");
     define_wide(w, node,
-                LLVMIsConstant(indices) ? LLVMBuildShuffleVector(w->b, x, x, indices, "") : permute(w, x, indices));
+                LLVMIsConstant(indices) ? LLVMBuildShuffleVector(w->b, x, x, indices, "") : permute_lanes(w, x, indices));
 }
 
 static LLVMValueRef quad_pointer(struct widener *w, const struct node *node, unsigned i)
 {
     if (is_varying(w, operand(node, i)) || w->lanes != 16)
-        refuse(w, node->instruction, "quads need uniform pointers and a wave of 16");
+        refuse_instruction(w, node->instruction, "quads need uniform pointers and a wave of 16");
     return scalar_of(w, operand(node, i));
 }
 
@@ -116,7 +116,7 @@ static void emit_quad_store(struct widener *w, const struct node *node)
     for (unsigned i = 0; i < 4; i++) {
         LLVMValueRef pointer = quad_pointer(w, node, 1 + i), old = load_aligned(w, LLVMVectorType(w->i32, 4), pointer, 4);
         LLVMValueRef mask = slice(w, w->block->mask, NULL, 4 * i, 4);
-        store_aligned(w, blend(w, mask, slice(w, value, NULL, 4 * i, 4), old), pointer, 4);
+        store_aligned(w, blend_lanes(w, mask, slice(w, value, NULL, 4 * i, 4), old), pointer, 4);
     }
 }
 
@@ -170,7 +170,7 @@ void emit_builtin(struct widener *w, struct node *node)
         emit_quad_store(w, node);
         break;
     default:
-        refuse(w, node->instruction, "a builtin is unknown");
+        refuse_instruction(w, node->instruction, "a builtin is unknown");
     }
 }
 

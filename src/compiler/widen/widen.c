@@ -34,7 +34,7 @@ HRESULT widen(struct program *program, uint32_t lanes, enum isa isa)
         .bits = LLVMIntTypeInContext(context, lanes),
         .b = LLVMCreateBuilderInContext(context),
     };
-    HRESULT hr = normalise(&w);
+    HRESULT hr = normalise_kernel(&w);
     if (SUCCEEDED(hr))
         hr = write_wide_kernel(&w);
     if (SUCCEEDED(hr)) {

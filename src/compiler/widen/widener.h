@@ -103,18 +103,18 @@ static inline LLVMValueRef operand(const struct node *node, unsigned i) { return
 
 /* storage.c. Allocations are zeroed, and last until the pass ends. */
 _Noreturn void give_up(struct widener *w, HRESULT reason);
-_Noreturn void refuse(struct widener *w, LLVMValueRef instruction, const char *why);
-void *allocate(struct widener *w, size_t size);
-#define NEW(w, type, count) ((type *)allocate(w, sizeof(type) * (count)))
+_Noreturn void refuse_instruction(struct widener *w, LLVMValueRef instruction, const char *why);
+void *widen_allocate(struct widener *w, size_t size);
+#define NEW(w, type, count) ((type *)widen_allocate(w, sizeof(type) * (count)))
 void free_allocations(struct widener *w);
-void table_create(struct widener *w, size_t capacity);
-void table_put(struct widener *w, const void *key, void *value);
-void *table_get(const struct widener *w, const void *key);
+void lookup_create(struct widener *w, size_t capacity);
+void lookup_put(struct widener *w, const void *key, void *value);
+void *lookup_get(const struct widener *w, const void *key);
 /* NULL for constants and arguments. */
-static inline struct node *node_of(const struct widener *w, LLVMValueRef value) { return table_get(w, value); }
+static inline struct node *node_of(const struct widener *w, LLVMValueRef value) { return lookup_get(w, value); }
 
 /* The steps, in order. */
-HRESULT normalise(struct widener *w);
+HRESULT normalise_kernel(struct widener *w);
 void analyse_flow(struct widener *w);
 void analyse_uniformity(struct widener *w);
 void linearise(struct widener *w);
