@@ -25,10 +25,10 @@ static struct vertex *vertex_of(struct block *block) { return (struct vertex *)b
 static void add_nodes(struct widener *w, struct block *block)
 {
     uint32_t count = 0;
-    FOR_EACH_INSTRUCTION(instruction, block->scalar)
+    FOR_EACH_INSTRUCTION (instruction, block->scalar)
         count++;
     struct node *node = block->phis = NEW(w, struct node, count);
-    FOR_EACH_INSTRUCTION(instruction, block->scalar) {
+    FOR_EACH_INSTRUCTION (instruction, block->scalar) {
         *node = (struct node){ instruction, block, LLVMGetInstructionOpcode(instruction), builtin_called(instruction) };
         block->phi_count += node->opcode == LLVMPHI;
         lookup_put(w, instruction, node++);
@@ -91,7 +91,7 @@ static struct block *common_dominator(struct block *a, struct block *b)
     return a;
 }
 
-/* One sweep is enough, since all loops are natural. */
+/* One sweep is enough, if all loops are natural. */
 static void find_dominators(const struct graph *graph)
 {
     for (uint32_t i = 1; i < graph->count; i++) {
@@ -102,6 +102,18 @@ static void find_dominators(const struct graph *graph)
                 block->dominator = block->dominator ? common_dominator(block->dominator, from) : from;
         }
     }
+}
+
+static bool loops_are_natural(const struct graph *graph)
+{
+    for (uint32_t i = 1; i < graph->count; i++) {
+        struct block *block = &graph->vertices[i]->block;
+        for (struct edge *edge = graph->vertices[i]->predecessors; edge; edge = edge->next) {
+            if (edge->from->block.index > i && common_dominator(block, &edge->from->block) != block)
+                return false;
+        }
+    }
+    return true;
 }
 
 /* Takes the block into the loop, or the outermost loop that it is in so far. Gives what was taken, if anything. */
@@ -128,7 +140,8 @@ static void add_loop(struct graph *graph, struct block *header, struct block *la
     struct vertex *turn = NEW(w, struct vertex, 1);
     struct loop *loop = header->loop = NEW(w, struct loop, 1);
     *loop = (struct loop){ .header = header, .turn = &turn->block };
-    turn->block = (struct block){ .dominator = latch, .loop = loop, .phis = header->phis, .phi_count = header->phi_count };
+    turn->block =
+        (struct block){ .dominator = latch, .loop = loop, .phis = header->phis, .phi_count = header->phi_count };
     graph->vertices[graph->count++] = turn;
     latch->successors[latch->successors[0] != header] = loop->turn;
 
@@ -216,12 +229,12 @@ static void find_peers(const struct widener *w)
     }
 }
 
-void analyse_flow(struct widener *w)
+bool analyse_flow(struct widener *w)
 {
     uint32_t blocks = 0, instructions = 0;
-    FOR_EACH_BLOCK(block, w->scalar_kernel) {
+    FOR_EACH_BLOCK (block, w->scalar_kernel) {
         blocks++;
-        FOR_EACH_INSTRUCTION(instruction, block)
+        FOR_EACH_INSTRUCTION (instruction, block)
             instructions++;
     }
     lookup_create(w, blocks + instructions);
@@ -229,7 +242,10 @@ void analyse_flow(struct widener *w)
     struct graph graph = { w, NEW(w, struct vertex *, 2 * blocks), NEW(w, struct vertex *, blocks) };
     search(&graph, blocks);
     find_dominators(&graph);
+    if (!loops_are_natural(&graph))
+        return false;
     find_loops(&graph);
     put_in_order(&graph);
     find_peers(w);
+    return true;
 }

@@ -1,4 +1,4 @@
-/* Afterwards the kernel has only two-way branches; every loop is natural, with a block before it, one back edge and
+/* Afterwards the kernel has only two-way branches; every natural loop has a block before it, one back edge and
  * exits of its own; values leave loops only through phis; wave_size() is a constant; and copies and fills of memory
  * are plain loads and stores. */
 #include "compiler/widen/widener.h"
@@ -134,5 +134,11 @@ HRESULT normalise_kernel(struct widener *w)
     HRESULT hr = normaliser.has_loop_calls ? ir_run_passes(w->module, "always-inline") : S_OK;
     if (FAILED(hr))
         return hr;
-    return ir_run_passes(w->module, "function(instsimplify,lower-switch,fix-irreducible,loop-simplify,lcssa)");
+    return ir_run_passes(w->module, "function(instsimplify,lower-switch,loop-simplify,lcssa)");
+}
+
+/* LLVM 19's pass leaves broken phis unless the critical edges are split first. */
+HRESULT make_loops_natural(struct widener *w)
+{
+    return ir_run_passes(w->module, "function(break-crit-edges,fix-irreducible,loop-simplify,lcssa)");
 }

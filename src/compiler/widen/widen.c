@@ -2,15 +2,18 @@
 #include "compiler/widen/widen.h"
 
 #include "compiler/widen/widener.h"
+#include "util/log.h"
 
 static HRESULT write_wide_kernel(struct widener *w)
 {
     if (setjmp(w->way_out))
         return w->result;
+    if (!analyse_flow(w) && (FAILED(make_loops_natural(w)) || !analyse_flow(w)))
+        return FAIL(E_FAIL, "a shader has a loop with several entries, which could not be untangled");
     w->kernel = LLVMAddFunction(w->module, "", wave_function_type(w->context));
     for (unsigned i = 0; i < LLVMCountParams(w->scalar_kernel); i++)
         LLVMReplaceAllUsesWith(LLVMGetParam(w->scalar_kernel, i), LLVMGetParam(w->kernel, i));
-    analyse_flow(w);
+
     analyse_uniformity(w);
     linearise(w);
     return S_OK;

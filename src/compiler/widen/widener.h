@@ -27,9 +27,9 @@ struct node {
     enum space space;
     bool varying;
 
-    LLVMValueRef scalar; /* What it became, if uniform. */
-    LLVMValueRef *parts; /* If varying. */
-    bool merged;         /* A load or store that is done together with a neighbour. */
+    LLVMValueRef scalar;  /* What it became, if uniform. */
+    LLVMValueRef *parts;  /* If varying. */
+    bool merged;          /* A load or store that is done together with a neighbour. */
     struct group *stores; /* Those that are done here. */
 };
 
@@ -115,7 +115,9 @@ static inline struct node *node_of(const struct widener *w, LLVMValueRef value) 
 
 /* The steps, in order. */
 HRESULT normalise_kernel(struct widener *w);
-void analyse_flow(struct widener *w);
+/* False if a loop has several entries. Then call it again after make_loops_natural(). */
+bool analyse_flow(struct widener *w);
+HRESULT make_loops_natural(struct widener *w);
 void analyse_uniformity(struct widener *w);
 void linearise(struct widener *w);
 
