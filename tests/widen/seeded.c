@@ -48,7 +48,8 @@ static void compare_runs(wave_function *scalar, wave_function *wide, uint32_t la
         uint64_t mask = 1ull << random_below(lanes) | (run % 3 == 0 ? all : run % 3 == 1 ? all & random_u64() : 0);
         run_lane_by_lane(scalar, table, lanes, mask, &want);
         wide(table, &got.results, got.block, NULL, mask);
-        if (memcmp(&got, &want, sizeof want) != 0)
+        if (memcmp(&got.results, &want.results, sizeof want.results) != 0 ||
+            memcmp(got.block, want.block, sizeof want.block) != 0)
             print_error("kernel %llu, mask %llx\n", (unsigned long long)seed, (unsigned long long)mask);
         EXPECT_U32S(NULL, &got, &want, sizeof want / 4);
     }
