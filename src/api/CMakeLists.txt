@@ -1,5 +1,5 @@
 # The COM layer, compiled once for each ABI. abi.h holds the differences.
-file(GLOB api_sources CONFIGURE_DEPENDS *.c)
+file(GLOB api_sources CONFIGURE_DEPENDS *.c debug/*.c)
 
 function(add_api_library name)
     add_library(${name} SHARED ${ARGN})
@@ -17,4 +17,4 @@ add_api_library(vkd3d-proton-d3d12 ${api_sources})
 target_compile_options(vkd3d-proton-d3d12 PRIVATE -fshort-wchar)
 target_compile_definitions(vkd3d-proton-d3d12 PRIVATE ABI_STRUCTS_BY_POINTER)
 
-add_api_library(dxcore dxcore/adapter.c dxcore/factory.c object.c private_data.c text.c)
+add_api_library(dxcore dxcore/adapter.c dxcore/factory.c object.c destruction_notifier.c private_data.c text.c)

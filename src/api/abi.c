@@ -26,8 +26,7 @@ static void destroy_event(struct counted *counted)
 /* The descriptor is duplicated, because programs close theirs while a wait is still registered. */
 HRESULT abi_event_open(HANDLE handle, const char *call, struct event **out)
 {
-    intptr_t number = (intptr_t)handle;
-    int file = fcntl(number == (int)number ? (int)number : -1, F_DUPFD_CLOEXEC, 0);
+    int file = fcntl(abi_file_from_handle(handle), F_DUPFD_CLOEXEC, 0);
     if (file < 0 && errno == EBADF)
         return FAIL(E_INVALIDARG, "%s: the event %p is no open file descriptor; on Linux an event is an eventfd", call, handle);
     if (file < 0)
@@ -59,3 +58,11 @@ HRESULT abi_adapter_luid(IUnknown *adapter, LUID *luid)
     dxcore->lpVtbl->Release(dxcore);
     return hr;
 }
+
+HRESULT abi_handle_from_file(int file, HANDLE *out)
+{
+    *out = (HANDLE)(intptr_t)file;
+    return S_OK;
+}
+
+int abi_file_from_handle(HANDLE handle) { return (uintptr_t)handle <= INT_MAX ? (int)(uintptr_t)handle : -1; }

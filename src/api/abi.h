@@ -29,3 +29,6 @@ HRESULT abi_event_open(HANDLE handle, const char *call, struct event **out);
 uint64_t abi_host_clock(void);
 /* Which adapter a program means by an object of DXCore's. */
 HRESULT abi_adapter_luid(IUnknown *adapter, LUID *luid);
+/* A shared handle is a file descriptor. The first takes `file` over; the second lends one, or gives -1. */
+HRESULT abi_handle_from_file(int file, HANDLE *out);
+int abi_file_from_handle(HANDLE handle);

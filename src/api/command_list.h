@@ -24,6 +24,7 @@ struct command_list {
     struct recorder *recorder;
     struct command_allocator *allocator;
     struct list_state state;
+    struct open_query *open_queries; /* In the recorder's arena. */
 };
 
 /* Where a method may be recorded. */
@@ -50,3 +51,6 @@ void list_set_pipeline(struct command_list *list, struct pipeline *pipeline);
 struct command_list *command_list_from(const void *list);
 /* As in "compute list". The type must be one of the first four. */
 const char *list_type_name(D3D12_COMMAND_LIST_TYPE type);
+/* The address of `size` bytes in a program's buffer; or 0, with Close set to fail. `role` is the parameter's name. */
+uint64_t list_buffer_address(struct command_list *list, const char *call, const char *role, ID3D12Resource *buffer,
+                             uint64_t offset, uint64_t size, uint32_t alignment);

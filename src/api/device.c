@@ -1,5 +1,6 @@
 #include "api/device.h"
 
+#include "api/debug/device_debug.h"
 #include "api/device_methods.h"
 #include "api/meta_methods.h"
 #include "api/raster_methods.h"
@@ -35,6 +36,7 @@ static void device_destroy(struct object *object)
     if (*link)
         *link = device->next;
     pthread_mutex_unlock(&devices_lock);
+    device_debug_destroy(device->debug);
     pthread_mutex_destroy(&device->lock);
     counted_drop(device->core);
 }
@@ -135,26 +137,42 @@ static bool serves(const struct weft_device *core, const struct adapter *adapter
     return !core->removed && !strcmp(core->adapter.id, adapter->id) && weft_settings_equal(&core->settings, settings);
 }
 
-HRESULT device_open(const struct adapter *adapter, const struct settings *settings, struct device **out)
+static struct device *share_existing(const struct adapter *adapter, const struct settings *settings)
 {
-    pthread_mutex_lock(&devices_lock);
     struct device *device = devices;
     while (device && !(serves(device->core, adapter, settings) && try_to_share(device)))
         device = device->next;
+    return device;
+}
+
+static HRESULT device_init(struct device *device, const struct adapter *adapter, const struct settings *settings)
+{
+    pthread_mutex_init(&device->lock, NULL);
+    HRESULT hr = weft_device_create(adapter, settings, &device->core);
+    if (FAILED(hr) || FAILED(hr = device_debug_create(device)))
+        return hr;
+    device->next = devices;
+    devices = device;
+    return S_OK;
+}
+
+HRESULT device_open(const struct adapter *adapter, const struct settings *settings, struct device **out)
+{
+    pthread_mutex_lock(&devices_lock);
     HRESULT hr = S_OK;
-    struct weft_device *core = NULL;
-    if (!device && SUCCEEDED(hr = weft_device_create(adapter, settings, &core))) {
-        if ((device = object_new(NULL, &device_class))) {
-            pthread_mutex_init(&device->lock, NULL);
-            device->core = counted_keep(core);
-            device->next = devices;
-            devices = device;
-        } else {
-            hr = E_OUTOFMEMORY;
-        }
-    }
+    if (!(*out = share_existing(adapter, settings)))
+        hr = (*out = object_new(NULL, &device_class)) ? device_init(*out, adapter, settings) : E_OUTOFMEMORY;
     pthread_mutex_unlock(&devices_lock);
-    counted_drop(core);
-    *out = device;
+    if (FAILED(hr) && *out)
+        object_Release(&(*out)->base);
     return hr;
+}
+
+__attribute__((destructor)) static void report_leaks(void)
+{
+    pthread_mutex_lock(&devices_lock);
+    for (struct device *device = devices; device; device = device->next)
+        if (device->core->settings.debug && device->base.refs)
+            device_report_live_objects(device, D3D12_RLDO_DETAIL | D3D12_RLDO_IGNORE_INTERNAL);
+    pthread_mutex_unlock(&devices_lock);
 }

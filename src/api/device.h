@@ -11,6 +11,7 @@ struct device {
     struct weft_device *core;
     pthread_mutex_t lock;
     struct object *children; /* Under the lock. */
+    struct device_debug *debug;
     struct device *next;     /* Among the process's devices. */
 };
 

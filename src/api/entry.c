@@ -1,4 +1,5 @@
-/* The library's entry points, but for those of root signatures and the debug layer. */
+/* The library's entry points, but for those of root signatures. */
+#include "api/debug/layer.h"
 #include "api/features.h"
 
 EXPORT HRESULT WINAPI D3D12CreateDevice(IUnknown *pAdapter, D3D_FEATURE_LEVEL MinimumFeatureLevel, REFIID riid, void **ppDevice)
@@ -34,4 +35,17 @@ EXPORT HRESULT WINAPI D3D12EnableExperimentalFeatures(UINT NumFeatures, const II
         if (!pIIDs || !same_guid(&pIIDs[i], &D3D12ExperimentalShaderModels))
             return E_NOINTERFACE;
     return S_OK;
+}
+
+static void switch_process_debug(struct object *owner, bool on) { weft_settings_enable_debug(on); }
+
+EXPORT HRESULT WINAPI D3D12GetDebugInterface(REFIID riid, void **ppvDebug)
+{
+    return debug_layer_create(NULL, switch_process_debug, riid, ppvDebug);
+}
+
+EXPORT HRESULT WINAPI D3D12GetInterface(REFCLSID rclsid, REFIID riid, void **ppvDebug)
+{
+    clear_out(ppvDebug);
+    return rclsid && same_guid(rclsid, &CLSID_D3D12Debug) ? D3D12GetDebugInterface(riid, ppvDebug) : E_NOINTERFACE;
 }

@@ -1,8 +1,31 @@
-/* Recording: root signatures and root arguments. */
+/* Recording: descriptor heaps, root signatures and root arguments. */
 #include "api/list_methods.h"
 
+#include "api/descriptor_heap.h"
 #include "api/root_signature.h"
 #include "core/state.h"
+
+void METHOD list_SetDescriptorHeaps(struct command_list *list, UINT count, ID3D12DescriptorHeap *const *heaps)
+{
+    static const char call[] = "SetDescriptorHeaps";
+    if (!list_accepts(list, call, ON_DIRECT | ON_COMPUTE | ON_BUNDLE | IN_PASS))
+        return;
+    uint64_t addresses[D3D12_DESCRIPTOR_HEAP_TYPE_NUM_TYPES] = { 0 };
+    for (UINT i = 0; i < count; i++) {
+        const struct descriptor_heap *heap = heaps ? descriptor_heap_from(heaps[i]) : NULL;
+        const char *problem = !heap || heap->base.device != list->base.device ? "is no descriptor heap of this device"
+                              : !heap->memory.address ? "was not created with D3D12_DESCRIPTOR_HEAP_FLAG_SHADER_VISIBLE"
+                              : addresses[heap->desc.Type] ? "is the second of its type" : NULL;
+        if (problem) {
+            LIST_FAIL(list, call, "entry %u, %s, %s", i, OBJECT_NAME(heap), problem);
+            return;
+        }
+        addresses[heap->desc.Type] = heap->memory.address;
+    }
+    /* A bundle can only repeat its caller's heaps, or some of them. */
+    if (list->type != D3D12_COMMAND_LIST_TYPE_BUNDLE)
+        weft_record_heaps(list->recorder, addresses[D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV], addresses[D3D12_DESCRIPTOR_HEAP_TYPE_SAMPLER]);
+}
 
 static bool accepts(struct command_list *list, const char *call, bool graphics)
 {

@@ -24,6 +24,8 @@ HRESULT METHOD list_Close(struct command_list *list)
         return FAIL(E_FAIL, "Close on %s: the list is closed already", OBJECT_NAME(list));
     if (list->state.in_pass)
         LIST_FAIL(list, "Close", "a render pass is still open; call EndRenderPass first");
+    if (list->open_queries)
+        LIST_FAIL(list, "Close", "a query is still open; call EndQuery first");
     stop_recording(list);
     return weft_recorder_status(list->recorder);
 }
@@ -41,6 +43,7 @@ static HRESULT start_recording(struct command_list *list, const char *call, ID3D
     counted_drop(list->recorder);
     list->recorder = recorder;
     list->open = true;
+    list->open_queries = NULL;
     list->state = (struct list_state){ 0 };
     if (initial_state)
         list_SetPipelineState(list, initial_state);

@@ -1,5 +1,6 @@
 #include "api/object.h"
 
+#include "api/destruction_notifier.h"
 #include "api/device.h"
 #include "api/private_data.h"
 
@@ -26,6 +27,7 @@ static void destroy(struct counted *counted)
 {
     struct object *object = CONTAINER_OF(counted, struct object, counted);
     struct device *device = object->device;
+    destruction_notify(object);
     if (device)
         leave_device(object, device);
     if (object->class->destroy)
@@ -44,6 +46,7 @@ void *object_new(struct device *device, const struct object_class *class)
         return NULL;
     }
     *object = (struct object){ .vtbl = class->vtbl, .class = class, .device = device, .counted.destroy = destroy };
+    object->notifier = (struct facet){ &destruction_notifier_vtbl, object };
     object_AddRef(object);
     if (device)
         join_device(object, device);
@@ -73,6 +76,8 @@ static void *find_interface(struct object *object, REFIID iid)
     if (same_guid(iid, &IID_IUnknown) ||
         (object->device && (same_guid(iid, &IID_ID3D12Object) || same_guid(iid, &IID_ID3D12DeviceChild))))
         return object;
+    if (same_guid(iid, &destruction_notifier_iid))
+        return &object->notifier;
     return class->other_interface ? class->other_interface(object, iid) : NULL;
 }
 

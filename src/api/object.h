@@ -20,6 +20,12 @@ struct object_class {
     const IID *iids[13];
 };
 
+/* A second interface inside an object, which shares its references. Its vtable starts with COM_FACET_SLOTS. */
+struct facet {
+    const void *vtbl;
+    struct object *object;
+};
+
 struct object {
     const void *vtbl;
     /* The program's references hold one of these together. Our own, which the program must not see, go here. */
@@ -28,6 +34,9 @@ struct object {
     const struct object_class *class;
     struct device *device; /* NULL for what is no child of a device. */
     struct private_data *private_data;
+    struct facet notifier;
+    struct destruction_callback *callbacks;
+    UINT last_callback_id;
     struct object *next, **link; /* Among the device's children. */
 };
 
@@ -61,11 +70,6 @@ HRESULT METHOD object_GetDevice(struct object *object, REFIID iid, void **out);
         COM_SLOT(object, SetPrivateDataInterface), COM_SLOT(object, SetName)
 #define COM_DEVICE_CHILD_SLOTS COM_OBJECT_SLOTS, COM_SLOT(object, GetDevice)
 
-/* A second interface inside an object, which shares its references. Its vtable starts with COM_FACET_SLOTS. */
-struct facet {
-    const void *vtbl;
-    struct object *object;
-};
 HRESULT METHOD facet_QueryInterface(struct facet *facet, REFIID iid, void **out);
 ULONG METHOD facet_AddRef(struct facet *facet);
 ULONG METHOD facet_Release(struct facet *facet);

@@ -79,6 +79,8 @@ struct replay {
 void replay_launch(const struct replay *replay, const struct root_state *root, struct launch *launch);
 /* The back end's pointer to `size` bytes at a GPU address, or a failure that names `what`. */
 HRESULT replay_resolve(const struct replay *replay, uint64_t address, uint64_t size, const char *what, void *out);
+/* Copies bytes at a GPU address to the host. */
+HRESULT replay_read(const struct replay *replay, uint64_t address, uint64_t size, const char *what, void *host);
 /* Runs one command as if it had been recorded. */
 HRESULT replay_command(struct replay *replay, const struct command_type *type, const void *arguments);
 HRESULT replay_commands(struct replay *replay, const struct recorder *recorder);

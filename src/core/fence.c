@@ -1,5 +1,6 @@
 #include "core/fence.h"
 
+#include "core/shared_value.h"
 #include "util/log.h"
 
 /* One fence's part in a wait. */
@@ -19,6 +20,7 @@ struct fence {
     struct counted counted, memory;
     struct weft_device *device;
     _Atomic uint64_t value;
+    struct shared_value *_Atomic shared; /* Which then has the true value. */
     struct waiter *waiters;
     struct fence *next, **link;
 };
@@ -71,10 +73,12 @@ static void abandon(struct counted *counted)
 {
     struct fence *fence = (struct fence *)counted;
     pthread_mutex_lock(&lock);
+    struct shared_value *shared = atomic_exchange(&fence->shared, NULL);
     set_value(fence, UINT64_MAX);
     if ((*fence->link = fence->next))
         fence->next->link = fence->link;
     pthread_mutex_unlock(&lock);
+    shared_value_close(shared);
     counted_drop(&fence->memory);
 }
 
@@ -97,13 +101,58 @@ HRESULT weft_fence_create(struct weft_device *device, uint64_t value, struct fen
 }
 
 struct counted *fence_watch(struct fence *fence) { return counted_keep(&fence->memory); }
-uint64_t weft_fence_value(const struct fence *fence) { return fence->value; }
+
+uint64_t weft_fence_value(const struct fence *fence)
+{
+    const struct shared_value *shared = fence->shared;
+    return shared && !fence->device->removed ? shared_value_get(shared) : fence->value;
+}
 
 void weft_fence_signal(struct fence *fence, uint64_t value)
 {
     pthread_mutex_lock(&lock);
-    set_value(fence, fence->device->removed ? UINT64_MAX : value);
+    if (fence->device->removed)
+        value = UINT64_MAX;
+    if (fence->shared)
+        shared_value_set(fence->shared, value);
+    set_value(fence, value);
     pthread_mutex_unlock(&lock);
+}
+
+static void follow_shared(void *context)
+{
+    pthread_mutex_lock(&lock);
+    set_value(context, weft_fence_value(context));
+    pthread_mutex_unlock(&lock);
+}
+
+static HRESULT share(struct fence *fence, int file)
+{
+    struct shared_value *shared;
+    pthread_mutex_lock(&lock);
+    HRESULT hr = fence->shared ? S_FALSE : shared_value_open(file, fence->value, follow_shared, fence, &shared);
+    if (hr == S_OK)
+        fence->shared = shared;
+    pthread_mutex_unlock(&lock);
+    return MIN(hr, S_OK);
+}
+
+HRESULT weft_fence_export(struct fence *fence, int *file)
+{
+    HRESULT hr = share(fence, -1);
+    if (SUCCEEDED(hr) && (*file = shared_value_export(fence->shared)) < 0)
+        return FAIL(E_OUTOFMEMORY, "CreateSharedHandle: the process has no file descriptor left");
+    return hr;
+}
+
+HRESULT weft_fence_import(struct weft_device *device, int file, struct fence **out)
+{
+    HRESULT hr = weft_fence_create(device, 0, out);
+    if (SUCCEEDED(hr) && FAILED(hr = share(*out, file))) {
+        counted_drop(*out);
+        *out = NULL;
+    }
+    return hr;
 }
 
 void fences_complete(const struct weft_device *device)
@@ -139,7 +188,7 @@ static HRESULT begin_wait(struct fence *const *fences, const uint64_t *values, u
     for (uint32_t i = 0; i < count && wait->needed; i++) {
         struct fence *fence = fences[i];
         struct waiter *waiter = &wait->waiters[i];
-        if (fence->value >= values[i]) {
+        if (weft_fence_value(fence) >= values[i]) {
             wait->needed--;
             continue;
         }

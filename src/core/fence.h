@@ -18,6 +18,9 @@ void weft_fence_signal(struct fence *fence, uint64_t value);
 /* Signals the event once `needed` of the fences have reached their values. Without an event, blocks until then. */
 HRESULT weft_fences_notify(struct fence *const *fences, const uint64_t *values, uint32_t count, uint32_t needed,
                            struct event *event);
+/* A file descriptor, which the caller closes, by which any process can open the fence. */
+HRESULT weft_fence_export(struct fence *fence, int *file);
+HRESULT weft_fence_import(struct weft_device *device, int file, struct fence **out);
 /* Takes all of a removed device's fences to UINT64_MAX. */
 void fences_complete(const struct weft_device *device);
 

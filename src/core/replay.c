@@ -56,3 +56,10 @@ HRESULT replay_resolve(const struct replay *replay, uint64_t address, uint64_t s
     return FAIL(DXGI_ERROR_INVALID_CALL, "%s: needs %llu bytes at address 0x%llx, but its allocation ends after %llu",
                 what, (unsigned long long)size, (unsigned long long)address, (unsigned long long)span.size);
 }
+
+HRESULT replay_read(const struct replay *replay, uint64_t address, uint64_t size, const char *what, void *host)
+{
+    const void *from;
+    HRESULT hr = replay_resolve(replay, address, size, what, &from);
+    return SUCCEEDED(hr) ? replay->device->backend->read(replay->stream, host, from, size) : hr;
+}

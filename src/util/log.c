@@ -24,9 +24,12 @@ static _Thread_local char last_error[TEXT_BYTES];
 void log_set_level(int level) { printed_level = level; }
 const char *weft_log_last_error(void) { return last_error; }
 
+void weft_log_lock(void) { pthread_mutex_lock(&lock); }
+void weft_log_unlock(void) { pthread_mutex_unlock(&lock); }
+
 static void forget(struct printed *entry)
 {
-    if (entry->repeats)
+    if (entry->repeats && printed_level != LOG_OFF)
         fprintf(stderr, "weft: %llu more of: %s...\n", (unsigned long long)entry->repeats, entry->start);
     *entry = (struct printed){ 0 };
 }
@@ -37,6 +40,17 @@ __attribute__((destructor)) void log_flush_repeats(void)
     for (size_t i = 0; i < REMEMBERED; i++)
         forget(&printed[i]);
     pthread_mutex_unlock(&lock);
+}
+
+/* By this file a script, or `weft run --debug`, learns of errors in a program that ignores them. */
+static void append_to_error_file(const char *text)
+{
+    const char *path = secure_getenv("WEFT_ERROR_FILE");
+    FILE *file = path ? fopen(path, "ae") : NULL;
+    if (file) {
+        fprintf(file, "%s\n", text);
+        fclose(file);
+    }
 }
 
 static void print_once(enum severity severity, const char *file, int line, const char *text)
@@ -53,7 +67,10 @@ static void print_once(enum severity severity, const char *file, int line, const
     forget(entry);
     entry->hash = hash;
     memcpy(entry->start, text, strnlen(text, sizeof entry->start - 1));
-    fprintf(stderr, "weft: %s: %s (%s:%d)\n", names[severity], text, file, line);
+    if (severity == SEVERITY_ERROR)
+        append_to_error_file(text);
+    if ((int)severity <= printed_level)
+        fprintf(stderr, "weft: %s: %s (%s:%d)\n", names[severity], text, file, line);
 }
 
 void weft_log(enum severity severity, const char *file, int line, const char *format, ...)
@@ -71,7 +88,7 @@ void weft_log(enum severity severity, const char *file, int line, const char *fo
         memcpy(last_error, text, strlen(text) + 1);
 
     pthread_mutex_lock(&lock);
-    if ((int)severity <= printed_level)
+    if ((int)severity <= printed_level || severity == SEVERITY_ERROR)
         print_once(severity, file, line, text);
     for (struct log_listener *listener = listeners; listener; listener = listener->next)
         listener->hear(listener, severity, text);

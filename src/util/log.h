@@ -30,3 +30,6 @@ struct log_listener {
 void weft_log_listen(struct log_listener *listener);
 /* Afterwards `hear` is not running, and is not called again. */
 void weft_log_unlisten(struct log_listener *listener);
+/* Listeners are called with this lock held, so it can guard their state too. It is recursive. */
+void weft_log_lock(void);
+void weft_log_unlock(void);

@@ -10,7 +10,7 @@ enum { MAX_THREADS = 1024, DEFAULT_TIMEOUT_SECONDS = 60, MAX_TIMEOUT_SECONDS = 1
 
 static _Atomic bool debug_enabled;
 
-void weft_settings_enable_debug(void) { debug_enabled = true; }
+void weft_settings_enable_debug(bool on) { debug_enabled = on; }
 
 struct word {
     char text[32];

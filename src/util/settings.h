@@ -18,5 +18,5 @@ struct settings {
 /* A bad value gets a message that lists the good ones. */
 HRESULT weft_settings_read(struct settings *settings);
 /* Turns `debug` on for devices created from now on, as WEFT_DEBUG does. */
-void weft_settings_enable_debug(void);
+void weft_settings_enable_debug(bool on);
 bool weft_settings_equal(const struct settings *a, const struct settings *b);
