@@ -2,8 +2,6 @@
 
 #include "util/log.h"
 
-#pragma weak weft_shader_create
-
 struct compute_pipeline {
     struct pipeline base;
     struct weft_device *device;
@@ -26,8 +24,6 @@ static HRESULT compile(struct compute_pipeline *pipeline, struct shader *shader,
     if (shader->is_library || !shader->entry_count || entry->stage != STAGE_COMPUTE)
         return FAIL(E_INVALIDARG, "%s is no compute shader; compile it with a cs_ profile", what);
     const struct shader_ops *shaders = pipeline->device->backend->shaders;
-    if (!shaders)
-        return FAIL(E_NOTIMPL, "%s: %s runs no shaders", what, pipeline->device->adapter.name);
     pipeline->group_threads = entry->group_size[0] * entry->group_size[1] * entry->group_size[2];
     struct shader_use use = { .shader = shader, .entry = entry, .global = pipeline->signature->layout };
     return shaders->compute_create(pipeline->device, &use, &pipeline->base.program);
@@ -44,8 +40,7 @@ HRESULT weft_compute_pipeline_create(struct weft_device *device, const D3D12_SHA
     pipeline->device = counted_keep(device);
     pipeline->signature = counted_keep(signature);
     struct shader *shader = NULL;
-    HRESULT hr = &weft_shader_create ? weft_shader_create(code->pShaderBytecode, code->BytecodeLength, what, &shader)
-                                     : FAIL(E_NOTIMPL, "%s: shaders are not implemented", what);
+    HRESULT hr = weft_shader_create(code->pShaderBytecode, code->BytecodeLength, what, &shader);
     if (SUCCEEDED(hr)) {
         hr = compile(pipeline, shader, what);
         counted_drop(shader);

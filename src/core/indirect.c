@@ -2,10 +2,15 @@
 #include "core/indirect.h"
 
 #include "core/compute.h"
-#include "core/draw.h"
 #include "core/state.h"
 #include "core/state_object.h"
 #include "util/log.h"
+
+HRESULT replay_draw(struct replay *replay, const D3D12_DRAW_ARGUMENTS *arguments) __attribute__((weak));
+HRESULT replay_draw_indexed(struct replay *replay, const D3D12_DRAW_INDEXED_ARGUMENTS *arguments) __attribute__((weak));
+HRESULT replay_set_vertex_buffer(struct replay *replay, uint32_t slot, const D3D12_VERTEX_BUFFER_VIEW *view)
+    __attribute__((weak));
+HRESULT replay_set_index_buffer(struct replay *replay, const D3D12_INDEX_BUFFER_VIEW *view) __attribute__((weak));
 
 enum { CHUNK_BYTES = 16 << 10, MAX_ARGUMENTS = 2 * D3D12_MAX_ROOT_COST };
 
@@ -37,19 +42,30 @@ static uint32_t argument_size(const D3D12_INDIRECT_ARGUMENT_DESC *desc)
     return desc->Type == TYPE(CONSTANT) ? 4 * desc->Constant.Num32BitValuesToSet : argument_sizes[desc->Type];
 }
 
-static bool is_launch(D3D12_INDIRECT_ARGUMENT_TYPE type) { return type <= TYPE(DISPATCH) || type == TYPE(DISPATCH_RAYS); }
-static bool is_root(D3D12_INDIRECT_ARGUMENT_TYPE type) { return type >= TYPE(CONSTANT) && type <= TYPE(UNORDERED_ACCESS_VIEW); }
+static bool is_launch(D3D12_INDIRECT_ARGUMENT_TYPE type)
+{
+    return type <= TYPE(DISPATCH) || type == TYPE(DISPATCH_RAYS);
+}
+static bool is_root(D3D12_INDIRECT_ARGUMENT_TYPE type)
+{
+    return type >= TYPE(CONSTANT) && type <= TYPE(UNORDERED_ACCESS_VIEW);
+}
 
 /* The two enumerations have these four in the same order. */
-static struct root_change root_change_of(const D3D12_INDIRECT_ARGUMENT_DESC *desc, enum pipeline_kind kind, const char *call)
+static struct root_change root_change_of(const D3D12_INDIRECT_ARGUMENT_DESC *desc, enum pipeline_kind kind,
+                                         const char *call)
 {
     bool is_constants = desc->Type == TYPE(CONSTANT);
-    return (struct root_change){ call, kind == PIPELINE_GRAPHICS, D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS + (desc->Type - TYPE(CONSTANT)),
-                                 desc->Constant.RootParameterIndex, is_constants ? desc->Constant.DestOffsetIn32BitValues : 0,
+    return (struct root_change){ call,
+                                 kind == PIPELINE_GRAPHICS,
+                                 D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS + (desc->Type - TYPE(CONSTANT)),
+                                 desc->Constant.RootParameterIndex,
+                                 is_constants ? desc->Constant.DestOffsetIn32BitValues : 0,
                                  is_constants ? desc->Constant.Num32BitValuesToSet : 2 };
 }
 
-static HRESULT check_argument(const struct command_signature *signature, uint32_t index, const struct root_signature *root)
+static HRESULT check_argument(const struct command_signature *signature, uint32_t index,
+                              const struct root_signature *root)
 {
     static const char call[] = "CreateCommandSignature";
     const D3D12_INDIRECT_ARGUMENT_DESC *desc = &signature->arguments[index];
@@ -62,7 +78,8 @@ static HRESULT check_argument(const struct command_signature *signature, uint32_
     else if (desc->Type == TYPE(INDEX_BUFFER_VIEW) && last != TYPE(DRAW_INDEXED))
         problem = "sets an index buffer, which needs an indexed draw";
     else if (desc->Type == TYPE(VERTEX_BUFFER_VIEW) &&
-             (signature->kind != PIPELINE_GRAPHICS || desc->VertexBuffer.Slot >= D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT))
+             (signature->kind != PIPELINE_GRAPHICS ||
+              desc->VertexBuffer.Slot >= D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT))
         problem = "sets a vertex buffer, which needs a draw and a slot below 32";
     else if (is_root(desc->Type) && (!root || root->is_local))
         problem = "changes a root argument, which needs the global root signature";
@@ -74,18 +91,23 @@ static HRESULT check_argument(const struct command_signature *signature, uint32_
 
 static void destroy(struct counted *counted) { free(counted); }
 
-HRESULT weft_command_signature_create(const D3D12_COMMAND_SIGNATURE_DESC *desc, const struct root_signature *root, struct command_signature **out)
+HRESULT weft_command_signature_create(const D3D12_COMMAND_SIGNATURE_DESC *desc, const struct root_signature *root,
+                                      struct command_signature **out)
 {
     uint32_t count = desc->pArgumentDescs ? desc->NumArgumentDescs : 0;
     if (!count || count > MAX_ARGUMENTS)
-        return FAIL(E_INVALIDARG, "CreateCommandSignature: there are %u arguments; there can be 1 to %u", count, MAX_ARGUMENTS);
+        return FAIL(E_INVALIDARG, "CreateCommandSignature: there are %u arguments; there can be 1 to %u", count,
+                    MAX_ARGUMENTS);
     struct command_signature *signature = malloc(sizeof *signature + count * sizeof *desc->pArgumentDescs);
     if (!signature)
         return FAIL(E_OUTOFMEMORY, "CreateCommandSignature: no memory for the signature");
     D3D12_INDIRECT_ARGUMENT_TYPE last = desc->pArgumentDescs[count - 1].Type;
     *signature = (struct command_signature){
-        .kind = last == TYPE(DISPATCH) ? PIPELINE_COMPUTE : last == TYPE(DISPATCH_RAYS) ? PIPELINE_RAYS : PIPELINE_GRAPHICS,
-        .stride = desc->ByteStride, .count = count,
+        .kind = last == TYPE(DISPATCH)        ? PIPELINE_COMPUTE
+                : last == TYPE(DISPATCH_RAYS) ? PIPELINE_RAYS
+                                              : PIPELINE_GRAPHICS,
+        .stride = desc->ByteStride,
+        .count = count,
     };
     counted_init(&signature->counted, destroy);
     memcpy(signature->arguments, desc->pArgumentDescs, count * sizeof *desc->pArgumentDescs);
@@ -93,7 +115,9 @@ HRESULT weft_command_signature_create(const D3D12_COMMAND_SIGNATURE_DESC *desc, 
     for (uint32_t i = 0; i < count && SUCCEEDED(hr = check_argument(signature, i, root)); i++)
         signature->command_bytes += argument_size(&signature->arguments[i]);
     if (SUCCEEDED(hr) && (desc->ByteStride < signature->command_bytes || desc->ByteStride % 4))
-        hr = FAIL(E_INVALIDARG, "CreateCommandSignature: ByteStride is %u; it must be a multiple of 4, and at least the %u bytes of the arguments",
+        hr = FAIL(E_INVALIDARG,
+                  "CreateCommandSignature: ByteStride is %u; it must be a multiple of 4, and at least the %u bytes of "
+                  "the arguments",
                   desc->ByteStride, signature->command_bytes);
     if (FAILED(hr))
         free(signature);
@@ -143,7 +167,8 @@ static HRESULT run_commands(struct replay *replay, const struct indirect *indire
     const struct command_signature *signature = indirect->signature;
     uint64_t stride = signature->stride, needed = (count - 1) * stride + signature->command_bytes;
     if (needed > indirect->argument_bytes)
-        return FAIL(DXGI_ERROR_INVALID_CALL, "ExecuteIndirect: %u commands take %llu bytes, but the argument buffer has %llu from its offset",
+        return FAIL(DXGI_ERROR_INVALID_CALL,
+                    "ExecuteIndirect: %u commands take %llu bytes, but the argument buffer has %llu from its offset",
                     count, (unsigned long long)needed, (unsigned long long)indirect->argument_bytes);
     uint8_t chunk[CHUNK_BYTES + MAX_ARGUMENTS * sizeof(union argument)];
     uint32_t per_chunk = CHUNK_BYTES / stride + 1;
@@ -151,7 +176,8 @@ static HRESULT run_commands(struct replay *replay, const struct indirect *indire
     for (uint32_t i = 0; i < count && SUCCEEDED(hr); i++) {
         if (i % per_chunk == 0)
             hr = replay_read(replay, indirect->arguments + i * stride,
-                             (MIN(count - i, per_chunk) - 1) * stride + signature->command_bytes, "ExecuteIndirect", chunk);
+                             (MIN(count - i, per_chunk) - 1) * stride + signature->command_bytes, "ExecuteIndirect",
+                             chunk);
         if (SUCCEEDED(hr))
             hr = run_command(replay, signature, chunk + i % per_chunk * stride);
     }
@@ -180,6 +206,7 @@ void weft_record_indirect(struct recorder *recorder, const struct indirect *indi
 {
     static const struct command_type draws = { "ExecuteIndirect", FAMILY_DRAW, run_indirect };
     static const struct command_type dispatches = { "ExecuteIndirect", FAMILY_OTHER, run_indirect };
-    weft_record_arguments(recorder, indirect->signature->kind == PIPELINE_GRAPHICS ? &draws : &dispatches, indirect, sizeof *indirect);
+    weft_record_arguments(recorder, indirect->signature->kind == PIPELINE_GRAPHICS ? &draws : &dispatches, indirect,
+                          sizeof *indirect);
     weft_record_keep(recorder, &indirect->signature->counted);
 }

@@ -28,7 +28,10 @@ static bool is_for(D3D12_QUERY_TYPE type, D3D12_QUERY_HEAP_TYPE heap_type)
     return (uint32_t)type < COUNT(kinds) && kinds[type].result_bytes && kinds[type].heap_type == heap_type;
 }
 
-bool weft_query_heap_holds(const struct weft_query_heap *heap, D3D12_QUERY_TYPE type) { return is_for(type, heap->desc.Type); }
+bool weft_query_heap_holds(const struct weft_query_heap *heap, D3D12_QUERY_TYPE type)
+{
+    return is_for(type, heap->desc.Type);
+}
 
 static void destroy(struct counted *counted)
 {
@@ -39,7 +42,8 @@ static void destroy(struct counted *counted)
     free(heap);
 }
 
-HRESULT weft_query_heap_create(struct weft_device *device, const D3D12_QUERY_HEAP_DESC *desc, struct weft_query_heap **out)
+HRESULT weft_query_heap_create(struct weft_device *device, const D3D12_QUERY_HEAP_DESC *desc,
+                               struct weft_query_heap **out)
 {
     uint32_t result_bytes = 0;
     for (uint32_t type = 0; type < COUNT(kinds); type++)
@@ -48,7 +52,8 @@ HRESULT weft_query_heap_create(struct weft_device *device, const D3D12_QUERY_HEA
     if (!result_bytes || !desc->Count)
         return FAIL(E_INVALIDARG,
                     "CreateQueryHeap: %u queries of heap type %d were asked for; there must be at least one, for "
-                    "occlusion, timestamps, or pipeline or stream output statistics", desc->Count, desc->Type);
+                    "occlusion, timestamps, or pipeline or stream output statistics",
+                    desc->Count, desc->Type);
     struct weft_query_heap *heap = malloc(sizeof *heap);
     if (!heap)
         return FAIL(E_OUTOFMEMORY, "CreateQueryHeap: no memory for the heap");
@@ -64,8 +69,14 @@ HRESULT weft_query_heap_create(struct weft_device *device, const D3D12_QUERY_HEA
     return hr;
 }
 
-static void *result_of(const struct query *query) { return query->heap->results.base + (size_t)query->index * query->heap->result_bytes; }
-static uint64_t *beginning_of(const struct query *query) { return query->heap->beginnings + (size_t)query->index * query->heap->result_bytes / sizeof(uint64_t); }
+static void *result_of(const struct query *query)
+{
+    return query->heap->results.base + (size_t)query->index * query->heap->result_bytes;
+}
+static uint64_t *beginning_of(const struct query *query)
+{
+    return query->heap->beginnings + (size_t)query->index * query->heap->result_bytes / sizeof(uint64_t);
+}
 
 static void read_counters(const struct replay *replay, D3D12_QUERY_TYPE type, uint64_t *out)
 {
@@ -140,15 +151,16 @@ static HRESULT run_predication(struct replay *replay, const void *arguments)
 {
     const struct predication *predication = arguments;
     uint64_t value = 0;
-    HRESULT hr = predication->address ? replay_read(replay, predication->address, sizeof value, "SetPredication", &value) : S_OK;
+    HRESULT hr =
+        predication->address ? replay_read(replay, predication->address, sizeof value, "SetPredication", &value) : S_OK;
     replay->skipping = predication->address && !value == predication->skip_on_zero;
     return hr;
 }
 
-/* What a draw or a build writes cannot be a predicate without a barrier, so nothing need be flushed. */
+/* What a draw writes cannot be a predicate without a barrier, so this may join a batch of draws. */
 void weft_record_predication(struct recorder *recorder, uint64_t address, D3D12_PREDICATION_OP operation)
 {
-    static const struct command_type type = { "SetPredication", FAMILY_STATE, run_predication };
+    static const struct command_type type = { "SetPredication", FAMILY_DRAW, run_predication };
     struct predication predication = { address, operation == D3D12_PREDICATION_OP_EQUAL_ZERO };
     weft_record_arguments(recorder, &type, &predication, sizeof predication);
 }

@@ -3,6 +3,7 @@
 
 #include "compiler/container.h"
 #include "core/root_signature_format.h"
+#include "core/state_object.h"
 #include "core/views.h"
 #include "util/log.h"
 
@@ -51,7 +52,8 @@ static HRESULT check_range(const char *what, uint32_t parameter, uint32_t index,
     const char *problem = NULL;
     if ((uint32_t)range->RangeType > D3D12_DESCRIPTOR_RANGE_TYPE_SAMPLER)
         problem = "has a type that is no D3D12_DESCRIPTOR_RANGE_TYPE";
-    else if ((range->RangeType == D3D12_DESCRIPTOR_RANGE_TYPE_SAMPLER) != (ranges->RangeType == D3D12_DESCRIPTOR_RANGE_TYPE_SAMPLER))
+    else if ((range->RangeType == D3D12_DESCRIPTOR_RANGE_TYPE_SAMPLER) !=
+             (ranges->RangeType == D3D12_DESCRIPTOR_RANGE_TYPE_SAMPLER))
         problem = "mixes samplers and views in one table";
     else if (!count)
         problem = "has no descriptors";
@@ -71,8 +73,10 @@ static HRESULT add_table(struct builder *builder, uint32_t index, const D3D12_RO
         const D3D12_DESCRIPTOR_RANGE1 *range = &table->pDescriptorRanges[i];
         if (range->OffsetInDescriptorsFromTableStart != D3D12_DESCRIPTOR_RANGE_OFFSET_APPEND)
             offset = range->OffsetInDescriptorsFromTableStart;
-        struct binding binding = { BINDING_TABLE, range->RangeType, range->RegisterSpace, range->BaseShaderRegister,
-                                   range->NumDescriptors, .root_offset = builder->bytes, .table_offset = offset };
+        struct binding binding = { BINDING_TABLE,         range->RangeType,
+                                   range->RegisterSpace,  range->BaseShaderRegister,
+                                   range->NumDescriptors, .root_offset = builder->bytes,
+                                   .table_offset = offset };
         if (SUCCEEDED(hr = check_range(builder->what, index, i, table->pDescriptorRanges, offset)))
             hr = add_binding(builder, binding, parameter->ShaderVisibility);
         offset += range->NumDescriptors == UINT32_MAX ? 1ull << 32 : range->NumDescriptors;
@@ -88,15 +92,22 @@ static HRESULT add_parameter(struct builder *builder, uint32_t index, const D3D1
                                         [D3D12_ROOT_PARAMETER_TYPE_UAV] = CLASS_UAV };
     uint32_t type = parameter->ParameterType;
     if (type >= COUNT(classes))
-        return FAIL(E_INVALIDARG, "%s: parameter %u has type %u, which is no D3D12_ROOT_PARAMETER_TYPE", builder->what, index, type);
-    bool is_constants = type == D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS, is_table = type == D3D12_ROOT_PARAMETER_TYPE_DESCRIPTOR_TABLE;
+        return FAIL(E_INVALIDARG, "%s: parameter %u has type %u, which is no D3D12_ROOT_PARAMETER_TYPE", builder->what,
+                    index, type);
+    bool is_constants = type == D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS,
+         is_table = type == D3D12_ROOT_PARAMETER_TYPE_DESCRIPTOR_TABLE;
     uint64_t size = is_constants ? 4ull * parameter->Constants.Num32BitValues : 8;
     builder->signature->offsets[index] = builder->bytes = align_up(builder->bytes, is_constants ? 4 : 8);
     /* Constants name their register and space as a root descriptor does. */
-    struct binding binding = { is_constants ? BINDING_CONSTANTS : BINDING_ROOT_DESCRIPTOR, classes[type],
-                               parameter->Descriptor.RegisterSpace, parameter->Descriptor.ShaderRegister, 1,
-                               .root_offset = builder->bytes, .table_offset = is_constants ? size : 0 };
-    HRESULT hr = is_table ? add_table(builder, index, parameter) : add_binding(builder, binding, parameter->ShaderVisibility);
+    struct binding binding = { is_constants ? BINDING_CONSTANTS : BINDING_ROOT_DESCRIPTOR,
+                               classes[type],
+                               parameter->Descriptor.RegisterSpace,
+                               parameter->Descriptor.ShaderRegister,
+                               1,
+                               .root_offset = builder->bytes,
+                               .table_offset = is_constants ? size : 0 };
+    HRESULT hr =
+        is_table ? add_table(builder, index, parameter) : add_binding(builder, binding, parameter->ShaderVisibility);
     builder->bytes += size;
     builder->cost += is_table ? 1 : size / 4;
     return hr;
@@ -104,7 +115,8 @@ static HRESULT add_parameter(struct builder *builder, uint32_t index, const D3D1
 
 static HRESULT add_sampler(struct builder *builder, const D3D12_STATIC_SAMPLER_DESC *sampler)
 {
-    struct binding binding = { BINDING_STATIC_SAMPLER, CLASS_SAMPLER, sampler->RegisterSpace, sampler->ShaderRegister, 1 };
+    struct binding binding = { BINDING_STATIC_SAMPLER, CLASS_SAMPLER, sampler->RegisterSpace, sampler->ShaderRegister,
+                               1 };
     HRESULT hr = weft_static_sampler_encode(sampler, builder->what, &binding.sampler);
     return SUCCEEDED(hr) ? add_binding(builder, binding, sampler->ShaderVisibility) : hr;
 }
@@ -112,8 +124,10 @@ static HRESULT add_sampler(struct builder *builder, const D3D12_STATIC_SAMPLER_D
 static int compare_bindings(const void *left, const void *right)
 {
     const struct binding *a = left, *b = right;
-    uint32_t keys[][2] = { { a->resource_class, b->resource_class }, { a->space, b->space },
-                           { a->first_register, b->first_register }, { a->stages, b->stages } };
+    uint32_t keys[][2] = { { a->resource_class, b->resource_class },
+                           { a->space, b->space },
+                           { a->first_register, b->first_register },
+                           { a->stages, b->stages } };
     for (size_t i = 0; i < COUNT(keys); i++)
         if (keys[i][0] != keys[i][1])
             return keys[i][0] < keys[i][1] ? -1 : 1;
@@ -132,8 +146,8 @@ static HRESULT check_overlaps(const char *what, struct binding_layout *layout)
             if (!(b->stages >> stage & 1))
                 continue;
             if (b->first_register < ends[stage])
-                return FAIL(E_INVALIDARG, "%s: register %c%u of space %u is bound twice for the same shader stage", what,
-                            "tubs"[b->resource_class], b->first_register, b->space);
+                return FAIL(E_INVALIDARG, "%s: register %c%u of space %u is bound twice for the same shader stage",
+                            what, "tubs"[b->resource_class], b -> first_register, b -> space);
             ends[stage] = b->count == UINT32_MAX ? UINT64_MAX : (uint64_t)b->first_register + b->count;
         }
     }
@@ -221,7 +235,9 @@ HRESULT weft_root_signature_load(const void *container, size_t size, const char 
     if (FAILED(hr))
         return hr;
     struct container_part part = weft_container_find(&checked, "RTS0");
-    if (!part.data)
+    if (!part.data && weft_container_find(&checked, "RDAT").data)
+        hr = weft_library_root_signature(&checked, NULL, what, &part);
+    else if (!part.data)
         hr = FAIL(E_FAIL, "%s: the blob holds no root signature", what);
     return SUCCEEDED(hr) ? weft_root_signature_create(part.data, part.size, what, out) : hr;
 }

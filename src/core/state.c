@@ -77,12 +77,16 @@ void weft_record_bundle(struct recorder *recorder, struct recorder *bundle)
     weft_record_keep(recorder, (struct counted *)bundle);
 }
 
-/* Commands run in order, so flushing what is held back, as for any command of this family, is all there is to do. */
-static HRESULT run_barrier(struct replay *replay, const void *arguments) { return S_OK; }
+/* Commands run in order, so only work that is held back matters. Builds order themselves by their addresses, and
+ * whatever else could read them flushes them, so they may go on gathering. */
+static HRESULT run_barrier(struct replay *replay, const void *arguments)
+{
+    return replay->held.family == FAMILY_BUILD ? S_OK : replay_flush(replay);
+}
 
 void weft_record_barrier(struct recorder *recorder)
 {
-    static const struct command_type type = { "ResourceBarrier", FAMILY_OTHER, run_barrier };
+    static const struct command_type type = { "ResourceBarrier", FAMILY_STATE, run_barrier };
     weft_record(recorder, &type, 0);
 }
 

@@ -22,16 +22,18 @@ static void expand_fault(const struct fault *fault, char *text, size_t size)
     text[length] = 0;
 }
 
-static HRESULT report_fault(const struct fault *fault)
+static void report_fault(const struct fault *fault)
 {
     char text[400], line[16] = "";
     expand_fault(fault, text, sizeof text);
-    if (!fault->place[0])
-        return FAIL(DXGI_ERROR_DEVICE_HUNG, "%s", text);
     if (fault->line)
         snprintf(line, sizeof line, ":%u", fault->line);
-    return FAIL(DXGI_ERROR_DEVICE_HUNG, "%.*s%s, thread (%u, %u, %u): %s", (int)sizeof fault->place, fault->place, line,
-                fault->thread[0], fault->thread[1], fault->thread[2], text);
+    const uint32_t *thread = fault->thread;
+    if (fault->place[0] || thread[0] || thread[1] || thread[2])
+        (void)FAIL(E_FAIL, "%.*s%s%sthread (%u, %u, %u): %s", (int)sizeof fault->place, fault->place, line,
+                   fault->place[0] ? ", " : "", thread[0], thread[1], thread[2], text);
+    else
+        (void)FAIL(E_FAIL, "%s", text);
 }
 
 static HRESULT first_failure(HRESULT first, HRESULT second) { return FAILED(first) ? first : second; }
@@ -62,8 +64,14 @@ void submission_run(struct stream *stream, struct recorder *const *recorders, ui
         hr = first_failure(hr, backend->finish(stream));
     memory_use_end(device, &user);
 
-    if (stream->fault->raised)
-        hr = report_fault(stream->fault);
+    if (stream->fault[FAULT_NOTICE].raised) {
+        report_fault(&stream->fault[FAULT_NOTICE]);
+        stream->fault[FAULT_NOTICE] = (struct fault){ 0 };
+    }
+    if (stream->fault[FAULT_FATAL].raised) {
+        report_fault(&stream->fault[FAULT_FATAL]);
+        hr = DXGI_ERROR_DEVICE_HUNG; /* As after a page fault on hardware. */
+    }
     /* Programs expect one of DXGI's codes as the reason. */
     if (FAILED(hr))
         weft_device_remove(device,
