@@ -1,5 +1,6 @@
 # The COM layer, compiled once for each ABI. abi.h holds the differences.
 file(GLOB api_sources CONFIGURE_DEPENDS *.c debug/*.c)
+list(APPEND api_sources ../util/table.c)
 
 function(add_api_library name)
     add_library(${name} SHARED ${ARGN})
