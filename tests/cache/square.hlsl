@@ -1,0 +1,5 @@
+// dxc: -T cs_6_0 -E main
+StructuredBuffer<uint> input : register(t0);
+RWStructuredBuffer<uint> output : register(u0);
+
+[numthreads(4, 1, 1)] void main(uint id : SV_DispatchThreadID) { output[id] = input[id] * input[id]; }
