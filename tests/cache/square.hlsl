@@ -1,4 +1,4 @@
-// dxc: -T cs_6_0 -E main
+// dxc: -T cs_6_2 -E main
 StructuredBuffer<uint> input : register(t0);
 RWStructuredBuffer<uint> output : register(u0);
 

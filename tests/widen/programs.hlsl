@@ -1,4 +1,4 @@
-// dxc: -T cs_6_0 -E main
+// dxc: -T cs_6_2 -E main
 // dxc: wide -T cs_6_6 -E main -D WAVE=[WaveSize(32)]
 StructuredBuffer<uint> table : register(t0);
 RWStructuredBuffer<uint> results : register(u0);
