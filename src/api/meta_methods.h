@@ -18,3 +18,4 @@ void METHOD list_InitializeMetaCommand(struct command_list *list, ID3D12MetaComm
 void METHOD list_ExecuteMetaCommand(struct command_list *list, ID3D12MetaCommand *meta_command,
                                     const void *execution_parameters_data,
                                     SIZE_T execution_parameters_data_size_in_bytes);
+HRESULT device_check_meta_command(struct device *device, D3D12_FEATURE_DATA_QUERY_META_COMMAND *data);

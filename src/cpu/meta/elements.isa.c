@@ -1,0 +1,76 @@
+/* Moves elements between tensors and dense floats, and applies activations. The inner loops follow the tensor's
+ * smaller stride, and are vectorised where that is 1. */
+#include "cpu/meta/meta.h"
+
+#include <stdlib.h>
+
+INLINE void move_line(uint8_t *line, int64_t stride, float *floats, int64_t step, uint32_t count, bool half,
+                      bool gathers)
+{
+    _Float16 *halves = (_Float16 *)line;
+    float *singles = (float *)line;
+    for (int64_t i = 0; i < count; i++) {
+        if (gathers)
+            floats[i * step] = half ? (float)halves[i * stride] : singles[i * stride];
+        else if (half)
+            halves[i * stride] = (_Float16)floats[i * step];
+        else
+            singles[i * stride] = floats[i * step];
+    }
+}
+
+INLINE void move_lines(const struct matrix *matrix, float *floats, int64_t pitch, bool half, bool gathers)
+{
+    int64_t rows = matrix->row_stride, columns = matrix->column_stride, bytes = half ? 2 : 4;
+    if (columns == 1) {
+        for (uint32_t row = 0; row < matrix->rows; row++)
+            move_line(matrix->data + row * rows * bytes, 1, floats + row * pitch, 1, matrix->columns, half, gathers);
+    } else if (llabs(rows) < llabs(columns) && matrix->rows > 1) {
+        for (uint32_t column = 0; column < matrix->columns; column++)
+            move_line(matrix->data + column * columns * bytes, rows, floats + column, pitch, matrix->rows, half,
+                      gathers);
+    } else {
+        for (uint32_t row = 0; row < matrix->rows; row++)
+            move_line(matrix->data + row * rows * bytes, columns, floats + row * pitch, 1, matrix->columns, half,
+                      gathers);
+    }
+}
+
+INLINE void move(const struct matrix *matrix, float *floats, int64_t pitch, bool gathers)
+{
+    /* A transpose goes in bands of rows, which stay in the cache. */
+    enum { BAND = 16 };
+    struct matrix band = *matrix;
+    for (uint32_t row = 0; row < matrix->rows; row += BAND) {
+        band.data = matrix->data + row * matrix->row_stride * (matrix->half ? 2 : 4);
+        band.rows = MIN(BAND, matrix->rows - row);
+        if (matrix->half)
+            move_lines(&band, floats + row * pitch, pitch, true, gathers);
+        else
+            move_lines(&band, floats + row * pitch, pitch, false, gathers);
+    }
+}
+
+static void gather(float *to, int64_t pitch, const struct matrix *from) { move(from, to, pitch, true); }
+static void scatter(const struct matrix *to, const float *from, int64_t pitch)
+{
+    move(to, (float *)from, pitch, false);
+}
+
+INLINE void activate_as(enum activation_kind kind, struct activation activation, float *values, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = activate(kind, activation.a, activation.b, values[i]);
+}
+
+static void activate_all(const struct activation *activation, float *values, uint32_t count)
+{
+    if (activation->kind == ACTIVATION_RELU)
+        activate_as(ACTIVATION_RELU, *activation, values, count);
+    else if (activation->kind == ACTIVATION_LEAKY_RELU)
+        activate_as(ACTIVATION_LEAKY_RELU, *activation, values, count);
+    else if (activation->kind != ACTIVATION_IDENTITY)
+        activate_as(activation->kind, *activation, values, count);
+}
+
+const struct element_routines ISA_NAME(element_routines) = { gather, scatter, activate_all };
