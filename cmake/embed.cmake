@@ -4,6 +4,7 @@ function(weft_embed target symbol file)
     cmake_path(ABSOLUTE_PATH file)
     set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded/${target}_${symbol}.c)
     file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+/* Generated. */
 __asm__(".section .rodata\n.balign 16\n.globl @symbol@, @symbol@_size\n.hidden @symbol@, @symbol@_size\n"
         "@symbol@: .incbin \"@file@\"\n1: .byte 0\n.balign 8\n@symbol@_size: .quad 1b - @symbol@\n");
 ]])

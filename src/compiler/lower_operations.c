@@ -37,7 +37,8 @@ static LLVMTypeRef overloaded_type(struct lowering *lowering, LLVMValueRef call)
     return NULL;
 }
 
-static struct overload find_overload(struct lowering *lowering, LLVMValueRef call, const char *operation)
+static struct overload find_overload(struct lowering *lowering, LLVMValueRef call, const char *prefix,
+                                     const char *operation)
 {
     LLVMTypeRef given = overloaded_type(lowering, call);
     char name[96];
@@ -45,13 +46,13 @@ static struct overload find_overload(struct lowering *lowering, LLVMValueRef cal
         /* A typeless function moves bytes, and a minimum-precision value has four. */
         for (int typeless = 0; typeless <= (bits != 16 || has_native_16_bit(lowering)); typeless++) {
             bool is_float = !typeless && ir_is_float(given);
-            snprintf(name, sizeof name, "op_%s_%s%u", operation, typeless ? "" : is_float ? "f" : "i", bits);
+            snprintf(name, sizeof name, "op_%s%s_%s%u", prefix, operation, typeless ? "" : is_float ? "f" : "i", bits);
             LLVMValueRef function = library_function(lowering, name);
             if (function)
                 return (struct overload){ function, given, scalar_type(lowering->context, is_float, bits) };
         }
     }
-    snprintf(name, sizeof name, "op_%s", operation);
+    snprintf(name, sizeof name, "op_%s%s", prefix, operation);
     return (struct overload){ library_function(lowering, name), given, given };
 }
 
@@ -130,6 +131,17 @@ static LLVMValueRef call_overload(struct lowering *lowering, LLVMBuilderRef b, L
     return LLVMGetTypeKind(type) == LLVMVoidTypeKind ? result : convert(b, result, type);
 }
 
+/* Whether the operation's first argument is known to be a raw or structured buffer. */
+static bool is_on_untyped_buffer(LLVMValueRef call)
+{
+    LLVMValueRef handle = LLVMGetNumArgOperands(call) > 1 ? LLVMIsAInsertValueInst(LLVMGetOperand(call, 1)) : NULL;
+    FOR_EACH (use, handle ? LLVMGetFirstUse(LLVMGetOperand(handle, 1)) : NULL, LLVMGetNextUse, LLVMUseRef) {
+        if (!strcmp(ir_callee_name(LLVMGetUser(use)), "view_declare"))
+            return shape_is_untyped(ir_integer(LLVMGetOperand(LLVMGetUser(use), 3)));
+    }
+    return false;
+}
+
 static LLVMValueRef lower(void *context, LLVMBuilderRef b, LLVMValueRef call)
 {
     struct lowering *lowering = context;
@@ -139,7 +151,11 @@ static LLVMValueRef lower(void *context, LLVMBuilderRef b, LLVMValueRef call)
     const char *name = opcode < OPCODE_COUNT ? opcode_names[opcode] : ir_callee_name(call);
     if (LLVMGetDebugLocLine(call))
         library_call(lowering, b, "set_line", (LLVMValueRef[]){ constant_i32(lowering, LLVMGetDebugLocLine(call)) }, 1);
-    struct overload overload = find_overload(lowering, call, name);
+    struct overload overload = { 0 };
+    if (is_on_untyped_buffer(call))
+        overload = find_overload(lowering, call, "Untyped", name);
+    if (!overload.function)
+        overload = find_overload(lowering, call, "", name);
     LLVMValueRef result = overload.function ? call_overload(lowering, b, call, &overload) : NULL;
     if (!overload.function)
         LOWERING_FAIL(lowering, "uses the operation %s (%s), which is not supported", name, ir_callee_name(call));

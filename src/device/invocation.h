@@ -6,6 +6,7 @@
  * i16, i32, i64), its width (16, 32, 64; floats are passed as their bits), the same two for 32 bits (16-bit values are
  * then converted) or nothing. A struct result is written to `out`, with its members in order. A handle is a
  * `const struct view *`, a pointer is followed by the bytes behind it, and an undefined argument is zero.
+ * On a raw or structured buffer op_UntypedNAME comes first, which spares compiling the code for formats.
  * Everything is inlined, so the invocation and the views end up in registers or as constants. */
 #pragma once
 
@@ -52,6 +53,8 @@ enum resource_shape {
     SHAPE_TEXTURE_BUFFER,
     SHAPE_STRUCTURE,
 };
+
+INLINE bool shape_is_untyped(uint32_t shape) { return shape == SHAPE_RAW_BUFFER || shape == SHAPE_STRUCTURED_BUFFER; }
 
 /* A resource as a shader holds it. */
 struct view {

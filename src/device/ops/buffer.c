@@ -10,11 +10,6 @@ struct reach {
     uint32_t offset, room;
 };
 
-INLINE bool is_typed(const struct view *view)
-{
-    return view->shape != SHAPE_RAW_BUFFER && view->shape != SHAPE_STRUCTURED_BUFFER;
-}
-
 INLINE void check_bounds(struct invocation *in, const struct view *view, bool inside, uint64_t offset)
 {
     if (shader_constants.debug && UNLIKELY(!inside) && view->address && !in->helper)
@@ -148,20 +143,32 @@ void op_RawBufferStore_16(struct invocation *in, const struct view *view, uint32
             ((uint16_t *)(view->data + reach.offset))[i] = (uint16_t[]){ x, y, z, w }[i];
 }
 
-/* Before shader model 6.2 these two serve raw and structured buffers too. */
+/* Before shader model 6.2 these serve raw and structured buffers too. */
+void op_UntypedBufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index,
+                             uint32_t within)
+{
+    op_RawBufferLoad_32(in, out, view, index, within, 0xf, 4);
+}
+
+void op_UntypedBufferStore_32(struct invocation *in, const struct view *view, uint32_t index, uint32_t within,
+                              uint32_t x, uint32_t y, uint32_t z, uint32_t w, uint8_t mask)
+{
+    op_RawBufferStore_32(in, view, index, within, x, y, z, w, mask, 4);
+}
+
 void op_BufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within)
 {
-    if (is_typed(view))
-        typed_buffer_load(in, out, view, index);
+    if (shape_is_untyped(view->shape))
+        op_UntypedBufferLoad_32(in, out, view, index, within);
     else
-        op_RawBufferLoad_32(in, out, view, index, within, 0xf, 4);
+        typed_buffer_load(in, out, view, index);
 }
 
 void op_BufferStore_32(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint32_t x,
                        uint32_t y, uint32_t z, uint32_t w, uint8_t mask)
 {
-    if (!is_typed(view))
-        op_RawBufferStore_32(in, view, index, within, x, y, z, w, mask, 4);
+    if (shape_is_untyped(view->shape))
+        op_UntypedBufferStore_32(in, view, index, within, x, y, z, w, mask);
     else if (!in->helper)
         typed_buffer_store(in, view, index, x, y, z, w);
 }
@@ -197,7 +204,7 @@ INLINE void *atomic_target(struct invocation *in, const struct view *view, uint3
 {
     if (in->helper)
         return NULL;
-    if (is_typed(view))
+    if (!shape_is_untyped(view->shape))
         return texel_address(in, view, x, y, z, bytes);
     struct reach reach = reach_of(in, view, x, y, bytes);
     /* A misaligned atomic is a fault on a GPU, and on x86 locks the bus. */
