@@ -4,4 +4,12 @@
 void resource_features(const struct weft_device *device, struct features *features)
 {
     features->options.ResourceHeapTier = D3D12_RESOURCE_HEAP_TIER_2;
+    features->options.TypedUAVLoadAdditionalFormats = TRUE;
+    features->options3.CastingFullyTypedFormatSupported = TRUE;
+    features->options4.MSAA64KBAlignedTextureSupported = TRUE;
+    features->options8.UnalignedBlockTexturesSupported = TRUE;
+    features->options9.AtomicInt64OnTypedResourceSupported = TRUE;
+    features->options12.RelaxedFormatCastingSupported = TRUE;
+    features->options13.UnrestrictedBufferTextureCopyPitchSupported = TRUE;
+    features->options13.TextureCopyBetweenDimensionsSupported = TRUE;
 }

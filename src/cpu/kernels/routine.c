@@ -1,0 +1,38 @@
+/* Both ends of a call of the texture routine on the CPU: the hook in a shader, and the kernel that it reaches. */
+#include "cpu/routines.h"
+
+extern const uint64_t kernel_constants; /* The key. */
+
+/* Pointers cannot be kept in lane memory, so they travel as words. Returns whether all lanes have the same one. */
+INLINE bool send_pointer(uint32_t words[2], const void *pointer)
+{
+    uint32_t low = (uintptr_t)pointer, high = (uintptr_t)pointer >> 32;
+    words[0] = low;
+    words[1] = high;
+    return !wave_ballot((low ^ wave_first(low)) | (high ^ wave_first(high)));
+}
+
+INLINE const void *receive_pointer(const uint32_t words[2], bool shared)
+{
+    uint64_t low = shared ? wave_first(words[0]) : words[0], high = shared ? wave_first(words[1]) : words[1];
+    return (const void *)(high << 32 | low);
+}
+
+void routine_call(uint32_t key_low, uint32_t key_high, const struct launch *launch, const struct descriptor *view,
+                  const struct descriptor *sampler, struct request *request)
+{
+    key_high |= wave_size() << KEY_LANES_SHIFT | (send_pointer(request->backend, view) ? KEY_SHARED_VIEW : 0);
+    if (key_high % 8 > ROUTINE_STORE && send_pointer(request->backend + 2, sampler))
+        key_high |= KEY_SHARED_SAMPLER;
+    wave_call(cpu_routine_call, (void *)launch, request, (void *)(uintptr_t)key_low, (void *)(uintptr_t)key_high);
+}
+
+/* Apart from the kernel, so that the key is already a constant while the rest is inlined. */
+static void run(const struct launch *launch, struct request *request)
+{
+    uint64_t key = kernel_constants;
+    routine_run(key, launch, receive_pointer(request->backend, key >> 32 & KEY_SHARED_VIEW),
+                receive_pointer(request->backend + 2, key >> 32 & KEY_SHARED_SAMPLER), request);
+}
+
+void routine_kernel(const struct launch *launch, void *request, void *c, void *d) { run(launch, lane_memory(request)); }

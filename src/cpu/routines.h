@@ -1,0 +1,21 @@
+/* The texture routine (device/textures/routine.h), compiled for each key on its first use. */
+#pragma once
+
+#include "device/textures/routine.h"
+
+/* The hook's bits of the key's high word. A descriptor that all lanes share is read with scalar loads. */
+enum {
+    KEY_SHARED_VIEW = 1 << KEY_BACKEND_SHIFT,
+    KEY_SHARED_SAMPLER = 2 << KEY_BACKEND_SHIFT,
+    KEY_LANES_SHIFT = KEY_BACKEND_SHIFT + 2,
+};
+
+struct routine_cache;
+
+/* NULL when out of memory. */
+struct routine_cache *routine_cache_create(void);
+/* NULL is fine. */
+void routine_cache_destroy(struct routine_cache *cache);
+
+/* Takes the launch, the request, and the key's low and high words. */
+wave_function cpu_routine_call;

@@ -1,0 +1,55 @@
+/* Textures and typed buffers are reached through one routine, whose first argument is a key: the keys of the two
+ * descriptors, and the operation. Shaders only fill a request and call the back end's hook. The CPU compiles the
+ * routine for each key that it meets, which folds all else away; a GPU may run it as it is. */
+#pragma once
+
+#include "device/invocation.h"
+
+enum routine_operation {
+    ROUTINE_LOAD,
+    ROUTINE_STORE,
+    ROUTINE_SAMPLE_LEVEL,
+    ROUTINE_SAMPLE_GRADIENT,
+    ROUTINE_GATHER,
+    ROUTINE_LEVEL_OF_DETAIL, /* Gives it clamped, then unclamped. */
+};
+
+/* The key's low word: the view's key, and then these. */
+enum { KEY_SAMPLER_SHIFT = 10, KEY_OFFSET = 1 << 28 };
+/* Its high word: the operation, and then these. The bits from KEY_BACKEND_SHIFT on are the hook's own. */
+enum { KEY_SHAPE_SHIFT = 3, KEY_CHANNEL_SHIFT = 7, KEY_COMPARE = 1 << 9, KEY_BACKEND_SHIFT = 10 };
+
+/* Only the members that the operation and the shape need are filled. */
+struct request {
+    uint32_t coordinates[4]; /* Floats, or integers for loads and stores. */
+    uint32_t offsets;        /* A signed byte for each axis. */
+    uint32_t level;          /* A level of detail or a bias; for loads, a mip level or a sample. */
+    float min_lod, reference;
+    float gradients[2][3];
+    uint32_t value[4];   /* What is stored, or the result. */
+    uint32_t status;     /* 1, or 0 when some texel was in an unmapped tile. */
+    uint32_t backend[4]; /* The hook's own. */
+};
+
+/* The coordinates that are not an array index. */
+INLINE uint32_t shape_axes(uint32_t shape)
+{
+    if (shape == SHAPE_3D || shape == SHAPE_CUBE || shape == SHAPE_CUBE_ARRAY)
+        return 3;
+    return shape == SHAPE_1D || shape == SHAPE_1D_ARRAY || shape >= SHAPE_TYPED_BUFFER ? 1 : 2;
+}
+
+INLINE bool shape_is_array(uint32_t shape) { return shape >= SHAPE_1D_ARRAY && shape <= SHAPE_CUBE_ARRAY; }
+INLINE bool shape_is_cube(uint32_t shape) { return shape == SHAPE_CUBE || shape == SHAPE_CUBE_ARRAY; }
+INLINE bool shape_has_samples(uint32_t shape) { return shape == SHAPE_2D_MS || shape == SHAPE_2D_MS_ARRAY; }
+
+#ifdef WEFT_BITCODE
+
+/* Each back end's kernels define this, to end in routine_run(). The high word of the key is a constant. */
+void routine_call(uint32_t key_low, uint32_t key_high, const struct launch *launch, const struct descriptor *view,
+                  const struct descriptor *sampler, struct request *request);
+
+void routine_run(uint64_t key, const struct launch *launch, const struct descriptor *view,
+                 const struct descriptor *sampler, struct request *request);
+
+#endif

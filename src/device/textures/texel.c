@@ -1,0 +1,74 @@
+/* Single texels: from memory to the units that filters work in, and from those to what a shader sees. */
+#include "device/textures/texture.h"
+
+INLINE bool is_gamma(const struct format *info, uint32_t channel)
+{
+    return info->encoding == ENCODING_SRGB && channel < 3;
+}
+
+float texel_scale(uint64_t key, uint32_t channel)
+{
+    const struct format *info = key_info(key);
+    uint32_t bits = info->bits[channel];
+    if (!bits || is_gamma(info, channel) || info->encoding > ENCODING_SNORM)
+        return 1;
+    return (float)((1u << (bits - (info->encoding == ENCODING_SNORM))) - 1);
+}
+
+void texel_decode(uint64_t key, const uint32_t element[4], float texel[4])
+{
+    const struct format *info = key_info(key);
+    uint32_t value[4];
+    format_unpack(key_format(key), element, value);
+    UNROLL
+    for (uint32_t channel = 0; channel < 4; channel++) {
+        uint32_t field = format_field(info, element, channel), bits = info->bits[channel];
+        if (!bits || info->encoding > ENCODING_SNORM)
+            texel[channel] = bits_float(value[channel]);
+        else if (info->encoding == ENCODING_SNORM)
+            texel[channel] = (float)MAX(sign_extend(field, bits), 1 - (1 << (bits - 1)));
+        else
+            texel[channel] = (float)(int32_t)field;
+    }
+}
+
+void texel_fetch(uint64_t key, struct texture *texture, uint32_t index, uint32_t x, uint32_t y, float texel[4])
+{
+    const struct format *info = key_info(key);
+    bool mapped = texture_is_mapped(key, texture, index);
+    uint32_t element[4];
+    element_load(texture_element(key, texture, index), info->bytes, element);
+    if (info->block_kind)
+        block_decode(info, element, (y & (info->block_height - 1)) * 4 + (x & (info->block_width - 1)), texel);
+    else
+        texel_decode(key, element, texel);
+    texture->status &= mapped;
+    UNROLL
+    for (uint32_t channel = 0; channel < 4; channel++) {
+        if (is_gamma(info, channel))
+            texel[channel] = srgb_to_linear(texel[channel] * (1.0f / 255));
+        if (info->bits[channel] && !mapped)
+            texel[channel] = 0;
+    }
+}
+
+void texel_finish(uint64_t key, const struct texture *texture, bool inside, const float texel[4], uint32_t value[4])
+{
+    const struct format *info = key_info(key);
+    uint32_t one = format_is_integer(key_format(key)) ? 1 : float_bits(1), plain[4];
+    UNROLL
+    for (uint32_t channel = 0; channel < 4; channel++) {
+        float scale = texel_scale(key, channel);
+        if (!info->bits[channel])
+            plain[channel] = channel == 3 && info->bytes ? one : 0;
+        else
+            plain[channel] = !inside ? 0 : float_bits(scale == 1 ? texel[channel] : texel[channel] / scale);
+    }
+    UNROLL
+    for (uint32_t channel = 0; channel < 4; channel++) {
+        uint32_t source = key & VIEW_MAPPED ? texture->view.mapping >> 3 * channel & 7 : channel;
+        uint32_t red = plain[0], green = plain[1], blue = plain[2], alpha = plain[3];
+        uint32_t chosen = source & 2 ? (source & 1 ? alpha : blue) : (source & 1 ? green : red);
+        value[channel] = source < 4 ? chosen : source == 5 ? one : 0;
+    }
+}
