@@ -1,123 +1,144 @@
+/* Graphics pipelines, the state that draws use, and the draws. */
 #include "api/raster_methods.h"
 
-void METHOD list_DrawInstanced(struct command_list *list, UINT vertex_count_per_instance, UINT instance_count,
-                               UINT start_vertex_location, UINT start_instance_location)
+#include "core/graphics/pipeline.h"
+#include "core/resource.h"
+#include "device/assembly.h"
+
+enum { ON_GRAPHICS = ON_DIRECT | ON_BUNDLE | IN_PASS };
+
+HRESULT graphics_pipeline_create(struct device *device, const struct pipeline_desc *desc, struct pipeline **out)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "DrawInstanced is not implemented"));
+    const struct graphics_desc core = { desc->call, desc->signature, &desc->graphics, &desc->depth_stencil,
+                                        &desc->view_instancing };
+    return weft_graphics_pipeline_create(device->core, &core, out);
 }
 
-void METHOD list_DrawIndexedInstanced(struct command_list *list, UINT index_count_per_instance, UINT instance_count,
-                                      UINT start_index_location, INT base_vertex_location, UINT start_instance_location)
+static void draw(struct command_list *list, const char *call, const struct draw_arguments *arguments)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "DrawIndexedInstanced is not implemented"));
+    if (list_accepts(list, call, ON_GRAPHICS))
+        weft_record_draw(list->recorder, arguments);
 }
 
-void METHOD list_ResolveSubresource(struct command_list *list, ID3D12Resource *to_resource, UINT to_subresource,
-                                    ID3D12Resource *from_resource, UINT from_subresource, DXGI_FORMAT format)
+void METHOD list_DrawInstanced(struct command_list *list, UINT vertex_count, UINT instance_count, UINT first_vertex,
+                               UINT first_instance)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "ResolveSubresource is not implemented"));
+    draw(list, "DrawInstanced", &(struct draw_arguments){ vertex_count, instance_count, 0, first_vertex, first_instance });
 }
 
-void METHOD list_IASetPrimitiveTopology(struct command_list *list, D3D12_PRIMITIVE_TOPOLOGY primitive_topology)
+void METHOD list_DrawIndexedInstanced(struct command_list *list, UINT index_count, UINT instance_count,
+                                      UINT first_index, INT base_vertex, UINT first_instance)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "IASetPrimitiveTopology is not implemented"));
+    draw(list, "DrawIndexedInstanced",
+         &(struct draw_arguments){ index_count, instance_count, first_index, base_vertex, first_instance, true });
 }
 
-void METHOD list_RSSetViewports(struct command_list *list, UINT viewport_count, const D3D12_VIEWPORT *viewports)
+void METHOD list_IASetPrimitiveTopology(struct command_list *list, D3D12_PRIMITIVE_TOPOLOGY topology)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "RSSetViewports is not implemented"));
+    if (!list_accepts(list, "IASetPrimitiveTopology", ON_GRAPHICS))
+        return;
+    if (topology != D3D_PRIMITIVE_TOPOLOGY_UNDEFINED && !topology_shape(topology).corners)
+        LIST_FAIL(list, "IASetPrimitiveTopology", "%u is not a D3D_PRIMITIVE_TOPOLOGY", topology);
+    else
+        SET_DRAW_STATE(list, topology, &topology, 1);
 }
 
-void METHOD list_RSSetScissorRects(struct command_list *list, UINT rect_count, const D3D12_RECT *rects)
+static bool accepts_slots(struct command_list *list, const char *call, unsigned where, UINT first, UINT count,
+                          UINT slots)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "RSSetScissorRects is not implemented"));
-}
-
-void METHOD list_OMSetBlendFactor(struct command_list *list, const FLOAT blend_factor[4])
-{
-    list_fail(list, FAIL(E_NOTIMPL, "OMSetBlendFactor is not implemented"));
-}
-
-void METHOD list_OMSetStencilRef(struct command_list *list, UINT stencil_ref)
-{
-    list_fail(list, FAIL(E_NOTIMPL, "OMSetStencilRef is not implemented"));
+    if (!list_accepts(list, call, where))
+        return false;
+    return (first <= slots && count <= slots - first) ||
+           LIST_FAIL(list, call, "%u from slot %u on are too many; there are %u slots", count, first, slots);
 }
 
 void METHOD list_IASetIndexBuffer(struct command_list *list, const D3D12_INDEX_BUFFER_VIEW *view)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "IASetIndexBuffer is not implemented"));
+    if (!list_accepts(list, "IASetIndexBuffer", ON_GRAPHICS))
+        return;
+    if (view && view->BufferLocation && !(format_info(view->Format)->uses & USE_INDEX))
+        LIST_FAIL(list, "IASetIndexBuffer", "the format is %s; it must be R16_UINT or R32_UINT",
+                  weft_format_name(view->Format));
+    else
+        SET_DRAW_STATE(list, index_buffer, view, 1);
 }
 
-void METHOD list_IASetVertexBuffers(struct command_list *list, UINT start_slot, UINT view_count,
+void METHOD list_IASetVertexBuffers(struct command_list *list, UINT first, UINT count,
                                     const D3D12_VERTEX_BUFFER_VIEW *views)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "IASetVertexBuffers is not implemented"));
+    if (accepts_slots(list, "IASetVertexBuffers", ON_GRAPHICS, first, count, D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT))
+        SET_DRAW_STATE(list, vertex_buffers[first], views, count);
 }
 
-void METHOD list_SOSetTargets(struct command_list *list, UINT start_slot, UINT view_count,
+void METHOD list_SOSetTargets(struct command_list *list, UINT first, UINT count,
                               const D3D12_STREAM_OUTPUT_BUFFER_VIEW *views)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "SOSetTargets is not implemented"));
+    if (accepts_slots(list, "SOSetTargets", ON_DIRECT | IN_PASS, first, count, STREAM_COUNT))
+        SET_DRAW_STATE(list, stream_targets[first], views, count);
 }
 
-void METHOD list_OMSetRenderTargets(struct command_list *list, UINT render_target_descriptor_count,
-                                    const D3D12_CPU_DESCRIPTOR_HANDLE *render_target_descriptors,
-                                    BOOL targets_single_handle_to_descriptor_range,
-                                    const D3D12_CPU_DESCRIPTOR_HANDLE *depth_stencil_descriptor)
+void METHOD list_RSSetViewports(struct command_list *list, UINT count, const D3D12_VIEWPORT *viewports)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "OMSetRenderTargets is not implemented"));
+    if (!accepts_slots(list, "RSSetViewports", ON_DIRECT | IN_PASS, 0, count, VIEWPORT_COUNT))
+        return;
+    SET_DRAW_STATE(list, settings.viewports[0], viewports, count);
+    SET_DRAW_STATE(list, settings.viewport_count, &count, 1);
 }
 
-void METHOD list_ClearDepthStencilView(struct command_list *list, D3D12_CPU_DESCRIPTOR_HANDLE depth_stencil_view,
-                                       D3D12_CLEAR_FLAGS clear_flags, FLOAT depth, UINT8 stencil, UINT rect_count,
-                                       const D3D12_RECT *rects)
+void METHOD list_RSSetScissorRects(struct command_list *list, UINT count, const D3D12_RECT *rects)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "ClearDepthStencilView is not implemented"));
+    if (!accepts_slots(list, "RSSetScissorRects", ON_DIRECT | IN_PASS, 0, count, VIEWPORT_COUNT))
+        return;
+    SET_DRAW_STATE(list, settings.scissors[0], rects, count);
+    SET_DRAW_STATE(list, settings.scissor_count, &count, 1);
 }
 
-void METHOD list_ClearRenderTargetView(struct command_list *list, D3D12_CPU_DESCRIPTOR_HANDLE render_target_view,
-                                       const FLOAT color[4], UINT rect_count, const D3D12_RECT *rects)
+void METHOD list_OMSetBlendFactor(struct command_list *list, const FLOAT factor[4])
 {
-    list_fail(list, FAIL(E_NOTIMPL, "ClearRenderTargetView is not implemented"));
+    static const float ones[4] = { 1, 1, 1, 1 };
+    if (list_accepts(list, "OMSetBlendFactor", ON_GRAPHICS))
+        SET_DRAW_STATE(list, settings.blend_factor, factor ? factor : ones, 1);
+}
+
+void METHOD list_OMSetStencilRef(struct command_list *list, UINT reference)
+{
+    if (list_accepts(list, "OMSetStencilRef", ON_GRAPHICS))
+        SET_DRAW_STATE(list, settings.stencil_reference, &reference, 1);
 }
 
 void METHOD list_OMSetDepthBounds(struct command_list *list, FLOAT min, FLOAT max)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "OMSetDepthBounds is not implemented"));
+    const float bounds[2] = { min, max };
+    if (list_accepts(list, "OMSetDepthBounds", ON_GRAPHICS))
+        SET_DRAW_STATE(list, settings.depth_bounds, bounds, 1);
 }
 
-void METHOD list_SetSamplePositions(struct command_list *list, UINT samples_per_pixel_count, UINT pixel_count,
-                                    D3D12_SAMPLE_POSITION *sample_positions)
+void METHOD list_SetSamplePositions(struct command_list *list, UINT sample_count, UINT pixel_count,
+                                    D3D12_SAMPLE_POSITION *positions)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "SetSamplePositions is not implemented"));
-}
-
-void METHOD list_ResolveSubresourceRegion(struct command_list *list, ID3D12Resource *to_resource, UINT to_subresource,
-                                          UINT to_x, UINT to_y, ID3D12Resource *from_resource, UINT from_subresource,
-                                          D3D12_RECT *from_rect, DXGI_FORMAT format, D3D12_RESOLVE_MODE resolve_mode)
-{
-    list_fail(list, FAIL(E_NOTIMPL, "ResolveSubresourceRegion is not implemented"));
+    static const char call[] = "SetSamplePositions";
+    struct sample_pattern pattern = { sample_count };
+    if (!list_accepts(list, call, ON_GRAPHICS))
+        return;
+    if ((sample_count || pixel_count) && (sample_count - 1 >= SAMPLES_MAX || sample_count & (sample_count - 1) ||
+                                          pixel_count != 1 || !positions)) {
+        LIST_FAIL(list, call, "%u samples for each of %u pixels; give 1, 2, 4, 8 or 16 positions for 1 pixel, or zeros",
+                  sample_count, pixel_count);
+        return;
+    }
+    for (uint32_t i = 0; i < sample_count; i++) {
+        pattern.positions[i] = positions[i];
+        if (MIN(positions[i].X, positions[i].Y) < -8 || MAX(positions[i].X, positions[i].Y) > 7) {
+            LIST_FAIL(list, call, "sample %u is at (%d, %d); each must be from -8 to 7", i, positions[i].X,
+                      positions[i].Y);
+            return;
+        }
+    }
+    SET_DRAW_STATE(list, settings.pattern, &pattern, 1);
 }
 
 void METHOD list_SetViewInstanceMask(struct command_list *list, UINT mask)
 {
-    list_fail(list, FAIL(E_NOTIMPL, "SetViewInstanceMask is not implemented"));
-}
-
-void METHOD list_BeginRenderPass(struct command_list *list, UINT render_target_count,
-                                 const D3D12_RENDER_PASS_RENDER_TARGET_DESC *render_targets,
-                                 const D3D12_RENDER_PASS_DEPTH_STENCIL_DESC *depth_stencil,
-                                 D3D12_RENDER_PASS_FLAGS flags)
-{
-    list_fail(list, FAIL(E_NOTIMPL, "BeginRenderPass is not implemented"));
-}
-
-void METHOD list_EndRenderPass(struct command_list *list)
-{
-    list_fail(list, FAIL(E_NOTIMPL, "EndRenderPass is not implemented"));
-}
-
-HRESULT graphics_pipeline_create(struct device *device, const struct pipeline_desc *desc, struct pipeline **out)
-{
-    return FAIL(E_NOTIMPL, "CreateGraphicsPipelineState is not implemented");
+    if (list_accepts(list, "SetViewInstanceMask", ON_GRAPHICS))
+        SET_DRAW_STATE(list, view_mask, &mask, 1);
 }

@@ -1,0 +1,35 @@
+/* The work that graphics commands hold back: clears that wait for a pass to begin with, and the pass's draws. */
+#pragma once
+
+#include "core/draw.h"
+#include "core/graphics/pipeline.h"
+#include "util/arena.h"
+
+enum { BATCH_DRAWS_MAX = 16384 };
+
+struct batch {
+    struct surface_beginning waiting[2 * ATTACHMENT_COUNT];
+    uint32_t waiting_count;
+
+    bool is_open; /* A pass on `targets` has begun. Nothing waits then. */
+    struct targets targets;
+    struct pass pass;
+    struct draw *draws;
+    uint32_t draw_capacity;
+    struct arena arena; /* For what the draws point to. */
+
+    /* Of the last draw, to share with the next. */
+    const struct graphics_pipeline *pipeline;
+    const struct draw_settings *settings;
+    const struct attribute *attributes;
+};
+
+static inline bool batch_has_targets(const struct batch *batch) { return batch->pass.samples != 0; }
+
+/* The list's draw state, or NULL, logged, when out of memory. */
+struct draw_state *replay_draw_state(struct replay *replay);
+/* The batch, with a pass open on the list's targets and room for one more draw. */
+HRESULT batch_for_draw(struct replay *replay, struct batch **out);
+/* Takes from the batch's arena. NULL when out of memory. */
+const struct draw_settings *make_draw_settings(struct batch *batch, const struct draw_state *state,
+                                               const struct graphics_pipeline *pipeline, uint32_t view);

@@ -1,0 +1,180 @@
+/* Shades a tile's list of fragments: drops the samples that are replaced later, and packs the quads that are left into
+ * full waves. */
+#include "cpu/raster/tile.h"
+
+enum { QUADS_MAX = 128 };
+static const uint64_t quad_bits = 0x000f000f000f000f;
+
+static bool can_be_hidden(const struct tile *tile, const struct graphics_state *state)
+{
+    return !state->late_tests && !state->writes_memory && state->samples == tile->pass->samples;
+}
+
+static uint32_t bound_targets(const struct tile *tile, const struct graphics_state *state)
+{
+    uint32_t targets = 0;
+    for (uint32_t left = state->written_targets & tile->written_colors; left; left &= left - 1) {
+        uint32_t i = __builtin_ctz(left);
+        targets |= (uint32_t)(state->target_bytes[i] == format_info(tile->pass->attachments[i].surface.format)->bytes) << i;
+    }
+    return targets;
+}
+
+/* Whether nothing that was drawn before can show where the draw's fragments are. */
+static bool is_opaque(const struct tile *tile, const struct graphics_state *state)
+{
+    return can_be_hidden(tile, state) && (state->replaced_targets & bound_targets(tile, state)) == tile->written_colors;
+}
+
+/* Walks the list backwards. Returns whether every sample of the tile is replaced. */
+static bool drop_hidden(struct tile *tile)
+{
+    uint64_t replaced[4 * TILE_CELLS];
+    uint32_t samples = tile->pass->samples, places = samples > 4 ? 4 * TILE_CELLS : TILE_CELLS;
+    memset(replaced, 0, places * sizeof *replaced);
+    for (uint32_t span = tile->span_count; span--;) {
+        const struct graphics_state *state = tile->spans[span].draw->state;
+        if (!can_be_hidden(tile, state))
+            continue;
+        uint64_t hides = is_opaque(tile, state) ? UINT64_MAX : 0;
+        for (uint32_t i = tile->spans[span + 1].first, first = tile->spans[span].first; i-- > first;) {
+            struct fragment *fragment = &tile->fragments[i];
+            uint64_t later = replaced[fragment->place], coverage = fragment->coverage;
+            fragment->coverage = coverage & ~later;
+            replaced[fragment->place] = later | (coverage & hides);
+        }
+    }
+    uint64_t everywhere = UINT64_MAX;
+    for (uint32_t place = 0; place < places; place++)
+        everywhere &= replaced[place];
+    return samples && (uint32_t)__builtin_popcountll(everywhere) * places == TILE_PIXELS * samples;
+}
+
+struct shading {
+    struct tile *tile;
+    const struct draw *draw;
+    wave_function *kernel;
+    bool may_overlap;
+};
+
+/* How many of the quads, up to four, can run together: no two may merge into the same sample. */
+static uint32_t count_apart(const struct shading *shading, const struct quad *quads, uint32_t count)
+{
+    bool by_place = shading->draw->state->ordered || shading->draw->state->samples != shading->draw->state->target_samples;
+    for (uint32_t i = 1; i < count; i++)
+        for (uint32_t k = 0; k < i; k++)
+            if (quads[i].position == quads[k].position && (by_place || quads[i].coverage & quads[k].coverage))
+                return i;
+    return count;
+}
+
+static uint32_t count_invocations(const struct graphics_state *state, uint64_t coverage)
+{
+    for (uint32_t shift = 32; !state->per_sample && shift >= 4; shift /= 2)
+        coverage = (coverage | coverage >> shift) & ((1ull << shift) - 1);
+    return __builtin_popcountll(coverage);
+}
+
+static void run_wave(const struct shading *shading, struct quad *quads, uint32_t count)
+{
+    const struct graphics_state *state = shading->draw->state;
+    struct tile *tile = shading->tile;
+    struct quad padded[4];
+    if (count < 4) {
+        for (uint32_t i = 0; i < 4; i++)
+            padded[i] = quads[MIN(i, count - 1)];
+        quads = padded;
+    }
+    for (uint32_t i = 0; tile->counters && i < count; i++)
+        tile->counters->pipeline.PSInvocations += count_invocations(state, quads[i].coverage);
+    watch_beat(tile->watch);
+    if (!state->per_sample) {
+        shading->kernel(shading->draw->launch, &tile->view, quads, NULL, (1u << 4 * count) - 1);
+        return;
+    }
+    for (uint32_t sample = 0; sample < state->samples; sample++) {
+        uint32_t mask = 0;
+        for (uint32_t i = 0; i < count; i++)
+            mask |= quads[i].coverage >> quad_sample_bit(sample) & 0xf ? 0xfu << 4 * i : 0;
+        if (mask)
+            shading->kernel(shading->draw->launch, &tile->view, quads, (void *)(uintptr_t)sample, mask);
+    }
+}
+
+/* Runs waves until no more than `spare` quads are left, moves those to the front, and returns their number. */
+static uint32_t run_waves(const struct shading *shading, struct quad *quads, uint32_t count, uint32_t spare)
+{
+    uint32_t done = 0;
+    while (count - done > spare) {
+        uint32_t together = MIN(count - done, 4);
+        if (shading->may_overlap)
+            together = count_apart(shading, quads + done, together);
+        run_wave(shading, quads + done, together);
+        done += together;
+    }
+    memmove(quads, quads + done, (count - done) * sizeof *quads);
+    return count - done;
+}
+
+INLINE struct quad make_quad(const struct fragment *fragment, uint32_t origin, uint32_t samples, uint32_t cell,
+                             uint32_t quad)
+{
+    uint32_t x = cell % TILE_EDGE_CELLS * CELL_EDGE + quad % 2 * 2, y = cell / TILE_EDGE_CELLS * CELL_EDGE + quad / 2 * 2;
+    return (struct quad){ fragment->primitive, cell * CELL_ELEMENTS * samples + 4 * quad, origin + x + (y << 16),
+                          fragment->coverage, fragment->rasterized };
+}
+
+static void shade_span(struct tile *tile, const struct fragment_span *span)
+{
+    const struct draw *draw = span->draw;
+    const struct graphics_state *state = draw->state;
+    const struct depth_stencil *tests = &draw->settings->depth_stencil;
+    const struct shading shading = { tile, draw, ((const struct graphics_program *)draw->program)->kernels[RUN_PIXEL],
+                                     !is_opaque(tile, state) };
+    tile->view.draw = draw;
+    for (uint32_t i = 0, targets = bound_targets(tile, state); i < TARGET_COUNT; i++)
+        tile->view.colors[i] = targets >> i & 1 ? tile->planes[i] : NULL;
+    tile->view.depth = tests->tests_depth || tests->tests_bounds ? tile->planes[ATTACHMENT_DEPTH] : NULL;
+    tile->view.stencil = tests->tests_stencil ? tile->planes[ATTACHMENT_STENCIL] : NULL;
+
+    struct quad quads[QUADS_MAX + 4];
+    uint32_t count = 0, origin = tile->x | tile->y << 16, samples = state->target_samples;
+    bool holds_quads = state->samples > 4;
+    for (const struct fragment *next = &tile->fragments[span[0].first], *end = &tile->fragments[span[1].first];
+         next < end; next++) {
+        const struct fragment fragment = *next;
+        if (holds_quads) {
+            quads[count] = make_quad(&fragment, origin, samples, fragment.place / 4, fragment.place % 4);
+            count += fragment.coverage != 0;
+        } else {
+#pragma clang loop unroll(full)
+            for (uint32_t i = 0; i < 4; i++) {
+                struct quad quad = make_quad(&fragment, origin, samples, fragment.place, i);
+                quad.coverage = fragment.coverage >> 4 * i & quad_bits;
+                quad.rasterized = fragment.rasterized >> 4 * i;
+                quads[count] = quad;
+                count += quad.coverage != 0;
+            }
+        }
+        if (count >= QUADS_MAX)
+            count = run_waves(&shading, quads, count, 3);
+    }
+    run_waves(&shading, quads, count, 0);
+}
+
+void shade_fragments(struct tile *tile)
+{
+    if (tile->fragment_count) {
+        tile->spans[tile->span_count].first = tile->fragment_count;
+        if (drop_hidden(tile))
+            tile->begun |= tile->written_colors;
+        begin_attachments(tile, tile->written_colors);
+        for (uint32_t i = 0; i < tile->span_count; i++)
+            if (tile->spans[i].first < tile->spans[i + 1].first)
+                shade_span(tile, &tile->spans[i]);
+        for (uint32_t i = 0; tile->counters && i < COUNT(tile->view.passed); i++)
+            tile->counters->samples_passed += tile->view.passed[i];
+        memset(tile->view.passed, 0, sizeof tile->view.passed);
+    }
+    tile->fragment_count = tile->span_count = 0;
+}

@@ -1,0 +1,74 @@
+/* Takes one tile through a round: its beginning, every draw in order, and its ending. */
+#include "cpu/raster/tile.h"
+
+static bool is_shaded(const struct draw *draw) { return draw->state->stages & 1 << RUN_PIXEL; }
+
+static void open_span(struct tile *tile)
+{
+    struct fragment_span *last = tile->span_count ? &tile->spans[tile->span_count - 1] : NULL;
+    if (last && last->first == tile->fragment_count)
+        last->draw = tile->draw;
+    else
+        tile->spans[tile->span_count++] = (struct fragment_span){ tile->draw, tile->fragment_count };
+}
+
+static void begin_draw(struct tile *tile, const struct draw *draw)
+{
+    const struct draw *last = tile->draw;
+    const struct depth_stencil *tests = &draw->settings->depth_stencil;
+    /* Listed fragments that are tested late need the depths as they are now, and may change them. */
+    if (tile->span_count == SPANS_MAX || (last && last->state->late_tests && last->state != draw->state))
+        shade_fragments(tile);
+    tile->draw = draw;
+    if (!last || last->settings != draw->settings) {
+        begin_attachments(tile, (tests->tests_depth | tests->tests_bounds) << ATTACHMENT_DEPTH |
+                                    tests->tests_stencil << ATTACHMENT_STENCIL);
+        tile->lists_fragments = is_shaded(draw);
+        choose_scan(tile);
+    }
+    open_span(tile);
+}
+
+/* A shared run holds other tiles' primitives too. */
+static bool touches(const struct tile *tile, const struct primitive *primitive)
+{
+    return (primitive->layer == tile->layer) & (primitive->box[0] < tile->x + TILE_EDGE) & (primitive->box[2] >= tile->x) &
+           (primitive->box[1] < tile->y + TILE_EDGE) & (primitive->box[3] >= tile->y);
+}
+
+static void draw_run(struct tile *tile, const struct run *run)
+{
+    enum { AHEAD = 4 };
+    watch_beat(tile->watch);
+    for (uint32_t i = 0; i < run->count; i++) {
+        const struct primitive *primitive = run->primitives[i], *ahead = run->primitives[MIN(i + AHEAD, run->count - 1)];
+        for (size_t offset = 0; offset < sizeof *ahead; offset += 64)
+            __builtin_prefetch((const uint8_t *)ahead + offset);
+        if (!touches(tile, primitive))
+            continue;
+        if (tile->draw != &tile->pass->draws[primitive->draw])
+            begin_draw(tile, &tile->pass->draws[primitive->draw]);
+        tile->scan(tile, primitive);
+        if (tile->fragment_count >= FRAGMENTS_MAX) {
+            shade_fragments(tile);
+            open_span(tile);
+        }
+    }
+}
+
+void ISA_NAME(draw_tile)(struct worker *worker, uint32_t number, const struct run *runs)
+{
+    const struct renderer *renderer = worker->renderer;
+    struct tile *tile = worker->tile;
+    tile->x = (int32_t)(number % renderer->columns * TILE_EDGE);
+    tile->y = (int32_t)(number / renderer->columns % renderer->rows * TILE_EDGE);
+    tile->layer = number / renderer->columns / renderer->rows;
+    watch_beat(tile->watch);
+    tile->begun = 0;
+    tile->draw = NULL;
+    tile->knows_farthest = false;
+    for (const struct run *run = runs; run; run = run->next)
+        draw_run(tile, run);
+    shade_fragments(tile);
+    end_attachments(tile);
+}

@@ -1,0 +1,217 @@
+/* From vertices to what the rasteriser scans: projection, culling, the fill rules and the planes of interpolation.
+ *
+ * Every primitive ends as a box of pixels and three edges. Barycentrics always refer to the vertices that the shader
+ * wrote, so clipping never touches their attributes. */
+#pragma once
+
+#include "device/depth_stencil.h"
+
+/* Inside the guard band, in subpixels, an edge's slopes are below 2^23. It holds the largest target. */
+enum { GUARD_LOW = -8000 * SUBPIXELS, GUARD_HIGH = 24400 * SUBPIXELS };
+
+/* What a vertex is outside of. */
+enum outcode {
+    OUT_LEFT = 0x1,
+    OUT_RIGHT = 0x2,
+    OUT_BOTTOM = 0x4,
+    OUT_TOP = 0x8,
+    OUT_BEHIND = 0x10,
+    OUT_NEAR = 0x20,
+    OUT_FAR = 0x40,
+    OUT_GUARD = 0x80,
+    OUT_INVALID = 0x100,
+    OUT_CLIP_SHIFT = 16,
+    OUT_CULL_SHIFT = 24,
+    /* A primitive is clipped when any vertex has one of these. */
+    OUT_CLIPPED = OUT_NEAR | OUT_FAR | OUT_GUARD | 0xff << OUT_CLIP_SHIFT,
+};
+
+struct projected {
+    int32_t x, y;
+    float z, q; /* q is 1 / w. */
+};
+
+/* A sample at (x, y) is inside where a x + b y + c >= 0. */
+struct edge {
+    int32_t a, b;
+    int64_t c;
+};
+
+/* The quantities that are linear on the screen: depth, 1 / w, and the barycentrics of vertices 1 and 2 over w. */
+enum { PLANE_Z, PLANE_Q, PLANE_U, PLANE_V, PLANE_COUNT };
+typedef float plane_values __attribute__((ext_vector_type(PLANE_COUNT)));
+
+enum primitive_flag {
+    PRIMITIVE_FRONT = 0x1,
+    PRIMITIVE_WHOLE_PIXELS = 0x2, /* The test at a pixel's centre holds for all its samples. */
+};
+
+/* Kernels read it in rows of four words. */
+struct primitive {
+    struct edge edges[3];
+    int16_t box[4]; /* As a viewport's. */
+    float depth_low, depth_high;
+    plane_values at_origin, per_x, per_y;
+    float origin[2]; /* In pixels. */
+    uint32_t id, flags;
+    const uint32_t *vertices[3]; /* The first leads. */
+    uint32_t layer, draw;
+};
+
+/* A corner of what is drawn, which is a vertex or a point between vertices. */
+struct corner {
+    int32_t x, y;
+    plane_values values;
+};
+
+INLINE int32_t snap(float subpixels) { return (int32_t)__builtin_rintf(depth_clamp(subpixels, GUARD_LOW, GUARD_HIGH)); }
+
+/* Returns whether the position is inside the guard band. */
+INLINE bool project(const struct viewport *viewport, const float position[4], struct projected *out)
+{
+    float w = position[3], q = 1 / w;
+    float x = position[0] * q * viewport->scale[0] + viewport->offset[0];
+    float y = position[1] * q * viewport->scale[1] + viewport->offset[1];
+    /* A division, so that z = w lies exactly on the far plane. */
+    *out = (struct projected){ snap(x), snap(y), position[2] / w * viewport->scale[2] + viewport->offset[2], q };
+    return (w > 0) & (x >= GUARD_LOW) & (x <= GUARD_HIGH) & (y >= GUARD_LOW) & (y <= GUARD_HIGH);
+}
+
+INLINE uint32_t position_outcode(const float position[4], bool clips_depth)
+{
+    float x = position[0], y = position[1], z = position[2], w = position[3];
+    uint32_t code = (x < -w ? OUT_LEFT : 0) | (x > w ? OUT_RIGHT : 0) | (y < -w ? OUT_BOTTOM : 0) |
+                    (y > w ? OUT_TOP : 0) | (w <= 0 ? OUT_BEHIND : 0);
+    if (clips_depth)
+        code |= (z < 0 ? OUT_NEAR : 0) | (z > w ? OUT_FAR : 0);
+    return code | (__builtin_isunordered(x, y) | __builtin_isunordered(z, w) ? OUT_INVALID : 0);
+}
+
+/* Of the distance at `index`, where the first `clip_count` clip. NaN is outside, and spoils a clipped primitive. */
+INLINE uint32_t distance_outcode(float distance, uint32_t index, uint32_t clip_count)
+{
+    if (index >= clip_count)
+        return distance >= 0 ? 0 : 1u << (OUT_CULL_SHIFT + index - clip_count);
+    return distance >= 0 ? 0 : distance < 0 ? 1u << (OUT_CLIP_SHIFT + index) : OUT_INVALID;
+}
+
+/* From the AND and the OR of a primitive's outcodes. */
+INLINE bool outcodes_reject(uint32_t all, uint32_t any) { return ((all & ~OUT_GUARD) | (any & OUT_INVALID)) != 0; }
+
+/* Twice the area; positive when the corners run clockwise on the screen. */
+#define TRIANGLE_AREA(a, b, c) \
+    ((int64_t)((b)->x - (a)->x) * ((c)->y - (a)->y) - (int64_t)((c)->x - (a)->x) * ((b)->y - (a)->y))
+
+INLINE bool area_faces_front(const struct graphics_state *state, int64_t area)
+{
+    return (state->front_counter_clockwise ? -area : area) > 0;
+}
+
+INLINE bool face_is_culled(const struct graphics_state *state, bool front) { return state->culled_faces >> front & 1; }
+
+/* Conservative rasterisation reaches one subpixel past the pixel, to make up for snapping. */
+enum { CONSERVATIVE_REACH = SUBPIXELS / 2 + 1 };
+
+/* The pixels of the viewport that have a sample within `reach` subpixels of a range. False when there are none. */
+INLINE bool pixels_in_range(const struct viewport *viewport, uint32_t axis, int32_t low, int32_t high, int32_t reach,
+                            int16_t box[4])
+{
+    int32_t first = (low - reach + SUBPIXELS - 1) >> SUBPIXEL_BITS, last = (high + reach) >> SUBPIXEL_BITS;
+    box[axis] = (int16_t)MAX(first, viewport->box[axis]);
+    box[axis + 2] = (int16_t)MIN(last, viewport->box[axis + 2]);
+    return box[axis] <= box[axis + 2];
+}
+
+#define MIN3(a, b, c) MIN(MIN(a, b), c)
+#define MAX3(a, b, c) MAX(MAX(a, b), c)
+#define TRIANGLE_BOX(viewport, a, b, c, reach, box)                                                               \
+    ((int)pixels_in_range(viewport, 0, MIN3((a)->x, (b)->x, (c)->x), MAX3((a)->x, (b)->x, (c)->x), reach, box) & \
+     (int)pixels_in_range(viewport, 1, MIN3((a)->y, (b)->y, (c)->y), MAX3((a)->y, (b)->y, (c)->y), reach, box))
+
+/* The inside is to the right of the way from one corner to the next, or to the left when `sign` is -1. A sample on the
+ * edge belongs to it only when it is a top or a left edge. */
+INLINE struct edge triangle_edge(const struct corner *from, const struct corner *to, int32_t sign)
+{
+    int32_t a = (from->y - to->y) * sign, b = (to->x - from->x) * sign;
+    bool top_left = a + (b > 0) > 0;
+    return (struct edge){ a, b, -(int64_t)a * from->x - (int64_t)b * from->y - !top_left };
+}
+
+INLINE void set_origin(struct primitive *out, const struct corner *corner)
+{
+    out->origin[0] = (float)corner->x * (1.0f / SUBPIXELS);
+    out->origin[1] = (float)corner->y * (1.0f / SUBPIXELS);
+    out->at_origin = corner->values;
+}
+
+INLINE void triangle_planes(const struct corner corners[3], int64_t area, struct primitive *out)
+{
+    const struct corner *a = &corners[0], *b = &corners[1], *c = &corners[2];
+    plane_values to_b = b->values - a->values, to_c = c->values - a->values;
+    float divisor = area ? (float)area * (1.0f / SUBPIXELS) : __builtin_inff();
+    set_origin(out, a);
+    out->per_x = (to_b * (float)(c->y - a->y) - to_c * (float)(b->y - a->y)) / divisor;
+    out->per_y = (to_c * (float)(b->x - a->x) - to_b * (float)(c->x - a->x)) / divisor;
+}
+
+INLINE void triangle_edges(const struct corner corners[3], int64_t area, struct primitive *out)
+{
+    int32_t sign = area < 0 ? -1 : 1;
+    out->edges[0] = triangle_edge(&corners[0], &corners[1], sign);
+    out->edges[1] = triangle_edge(&corners[1], &corners[2], sign);
+    out->edges[2] = triangle_edge(&corners[2], &corners[0], sign);
+}
+
+/* How much an edge's function changes between a pixel's centre and the corner of its conservative square. */
+INLINE int64_t conservative_margin(const struct edge *edge)
+{
+    return ((int64_t)__builtin_abs(edge->a) + __builtin_abs(edge->b)) * CONSERVATIVE_REACH;
+}
+
+/* Of a triangle whose planes are set. */
+INLINE float depth_bias(const struct draw_settings *settings, const struct corner corners[3],
+                        const struct primitive *triangle)
+{
+    float scale = settings->depth_stencil.scale, largest = 0;
+    for (uint32_t i = 0; i < 3; i++)
+        largest = MAX(largest, __builtin_fabsf(corners[i].values[PLANE_Z]));
+    float step = scale != 0 ? 1 / scale : bits_float(float_bits(largest) & 0x7f800000) * 0x1p-23f;
+    float bias = settings->bias * step, limit = settings->bias_clamp;
+    if (settings->bias_slope != 0)
+        bias += settings->bias_slope *
+                MAX(__builtin_fabsf(triangle->per_x[PLANE_Z]), __builtin_fabsf(triangle->per_y[PLANE_Z]));
+    return limit > 0 ? MIN(limit, bias) : limit < 0 ? MAX(limit, bias) : bias;
+}
+
+INLINE bool has_depth_bias(const struct draw_settings *settings)
+{
+    return settings->bias != 0 || settings->bias_slope != 0;
+}
+
+/* Depth is summed in one order everywhere, so that every pipeline and back end gets the same bits. Rounding is
+ * monotonic, so the terms' extremes bound a cell exactly. `x` and `y` are a cell's corner, relative to the origin;
+ * then a sample's offset in its pixel; then a pixel's in its cell. For scalars and vectors. */
+#define DEPTH_STEP(per_x, per_y, x, y) ((per_x) * (x) + (per_y) * (y))
+#define DEPTH_AT_CELL(at_origin, per_x, per_y, x, y) (((at_origin) + (per_y) * (y)) + (per_x) * (x))
+#define DEPTH_AT_SAMPLE(at_cell, sample_step, pixel_step) (((at_cell) + (sample_step)) + (pixel_step))
+
+/* The most that one primitive can become. */
+enum { SETUP_PRIMITIVES_MAX = 16 };
+
+/* Clips and sets up a point, a line or a triangle in any state, given the OR of its outcodes, which do not reject it.
+ * Returns how many primitives it made; their `id` and `draw` are the caller's to set. */
+uint32_t setup_primitives(const struct draw *draw, const uint32_t *const vertices[3], uint32_t corner_count,
+                          uint32_t outcodes, struct primitive *out);
+
+/* The array slice that a primitive is drawn to, from its leading vertex. */
+INLINE uint32_t primitive_layer(const struct draw *draw, const uint32_t *vertex)
+{
+    uint32_t word = draw->state->layout.layer, layer = (word ? vertex[word] : 0) + draw->settings->view_layer;
+    return layer < draw->settings->layers ? layer : 0;
+}
+
+INLINE const struct viewport *draw_viewport(const struct draw_settings *settings, uint32_t index)
+{
+    index += settings->view_viewport;
+    return &settings->viewports[index < settings->viewport_count ? index : 0];
+}

@@ -1,0 +1,28 @@
+/* The tessellator: from a patch's factors to points in its domain, and the primitives between them. */
+#pragma once
+
+#include "device/draw.h"
+
+enum { PATTERN_POINTS_MAX = 65 * 65, PATTERN_CORNERS_MAX = 6 * 64 * 64 };
+
+/* As DXIL numbers them. */
+enum tessellator_domain { DOMAIN_LINES = 1, DOMAIN_TRIANGLE, DOMAIN_QUAD };
+enum tessellator_partitioning { PARTITION_INTEGER = 1, PARTITION_POWER_OF_TWO, PARTITION_ODD, PARTITION_EVEN };
+enum tessellator_primitive { EMIT_POINTS = 1, EMIT_LINES, EMIT_CLOCKWISE, EMIT_COUNTER_CLOCKWISE };
+
+/* Clamped and rounded, with 16 bits of fraction. Equal factors give equal patterns. */
+struct patch_factors {
+    uint32_t edges[4], inside[2];
+};
+
+struct pattern {
+    uint32_t point_count, corner_count;
+    float u[PATTERN_POINTS_MAX], v[PATTERN_POINTS_MAX];
+    uint16_t corners[PATTERN_CORNERS_MAX];
+};
+
+INLINE uint32_t tessellator_corners(const struct tessellator_state *state) { return MIN(state->primitive, 3); }
+
+/* False when the patch is culled. */
+bool patch_factors(const struct tessellator_state *state, const uint32_t *patch_constants, struct patch_factors *out);
+void tessellate(const struct tessellator_state *state, const struct patch_factors *factors, struct pattern *out);
