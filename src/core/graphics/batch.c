@@ -65,6 +65,14 @@ static bool surfaces_equal(const struct surface *a, const struct surface *b)
            format_info(a->format)->bytes == format_info(b->format)->bytes;
 }
 
+static bool targets_equal(const struct targets *a, const struct targets *b)
+{
+    for (uint32_t i = 0; i < ATTACHMENT_COUNT; i++)
+        if (!surfaces_equal(&a->surfaces[i], &b->surfaces[i]) || a->surfaces[i].format != b->surfaces[i].format)
+            return false;
+    return a->read_only == b->read_only;
+}
+
 static bool surfaces_overlap(const struct surface *a, const struct surface *b)
 {
     return a->address < b->address + b->size && b->address < a->address + a->size;
@@ -112,7 +120,7 @@ static void absorb_waiting(struct batch *batch, struct attachment *attachment)
 
 static HRESULT open_pass(struct replay *replay, struct batch *batch, const struct targets *targets)
 {
-    if (batch->is_open && memcmp(&batch->targets, targets, sizeof *targets) == 0)
+    if (batch->is_open && targets_equal(&batch->targets, targets))
         return S_OK;
     if (!replay->device->backend->raster)
         return FAIL(E_NOTIMPL, "this adapter has no rasteriser");
@@ -254,7 +262,8 @@ void weft_record_clear(struct recorder *recorder, const struct surface_beginning
                   rect->bottom >= (int64_t)clear->surface.height))
         weft_record_arguments(recorder, &whole, clear, sizeof *clear);
     else
-        weft_record_arguments(recorder, &partial, &(struct partial_clear){ *clear, *rect }, sizeof(struct partial_clear));
+        weft_record_arguments(recorder, &partial, &(struct partial_clear){ *clear, *rect },
+                              sizeof(struct partial_clear));
 }
 
 void weft_record_resolve(struct recorder *recorder, const struct resolve *resolve)

@@ -69,9 +69,6 @@ static HRESULT build_tessellator(struct builder *builder)
         return takes_patches && !builder_entry(builder, RUN_GEOMETRY)
                    ? BUILD_FAIL(builder, "PrimitiveTopologyType PATCH needs a hull and a domain shader")
                    : S_OK;
-    if (!takes_patches)
-        return BUILD_FAIL(builder, "a hull shader needs PrimitiveTopologyType PATCH, not %u",
-                      builder->d3d->PrimitiveTopologyType);
     struct tessellator_state *tessellator = &builder->state->tessellator;
     *tessellator = (struct tessellator_state){ .control_points = hull->state[1],
                                                .domain = hull->state[2],
@@ -85,7 +82,7 @@ static HRESULT build_tessellator(struct builder *builder)
         return BUILD_FAIL(builder, "HS and DS declare different domains");
     if (domain->state[1] != tessellator->control_points && domain->inputs.count)
         return BUILD_FAIL(builder, "HS writes %u control points, but DS takes %u", tessellator->control_points,
-                      domain->state[1]);
+                          domain->state[1]);
     find_factors(&hull->patch_constants, VALUE_EDGE_FACTOR, tessellator->edge_words, 4);
     find_factors(&hull->patch_constants, VALUE_INSIDE_FACTOR, tessellator->inside_words, 2);
     builder->pipeline->input_corners = MAX(hull->state[0], 1);
@@ -115,7 +112,7 @@ static HRESULT build_geometry_shader(struct builder *builder)
     uint32_t given = tessellated ? MIN(builder->state->tessellator.primitive, 3) : builder->d3d->PrimitiveTopologyType;
     if (type != given || (tessellated && corners != given))
         return BUILD_FAIL(builder, "GS takes %s primitives of %u vertices, but %s is %s", types[type], corners,
-                      tessellated ? "the tessellator's output" : "PrimitiveTopologyType", types[given]);
+                          tessellated ? "the tessellator's output" : "PrimitiveTopologyType", types[given]);
     if (!tessellated)
         builder->pipeline->input_corners = corners;
     builder->state->geometry.corners = MAX(topology_shape(MIN(entry->state[3], TOPOLOGY_TRIANGLE_STRIP)).corners, 1);
@@ -133,10 +130,12 @@ static HRESULT build_rasterizer(struct builder *builder)
     uint32_t samples = builder->d3d->SampleDesc.Count, forced = desc->ForcedSampleCount;
     if (builder->d3d->PrimitiveTopologyType > D3D12_PRIMITIVE_TOPOLOGY_TYPE_PATCH)
         return BUILD_FAIL(builder, "PrimitiveTopologyType %u is not a D3D12_PRIMITIVE_TOPOLOGY_TYPE",
-                      builder->d3d->PrimitiveTopologyType);
+                          builder->d3d->PrimitiveTopologyType);
     if (samples - 1 >= SAMPLES_MAX || samples & (samples - 1) || forced > SAMPLES_MAX || forced & (forced - 1))
-        return BUILD_FAIL(builder, "SampleDesc.Count is %u and ForcedSampleCount %u; each must be 1, 2, 4, 8 or 16, and "
-                               "the second may be 0", samples, forced);
+        return BUILD_FAIL(builder,
+                          "SampleDesc.Count is %u and ForcedSampleCount %u; each must be 1, 2, 4, 8 or 16, and "
+                          "the second may be 0",
+                          samples, forced);
     if (forced > 1 && samples > 1)
         return BUILD_FAIL(builder, "ForcedSampleCount %u needs SampleDesc.Count 1, not %u", forced, samples);
     state->target_samples = samples;
@@ -168,7 +167,7 @@ static HRESULT build_views(struct builder *builder)
     struct graphics_pipeline *pipeline = builder->pipeline;
     if (desc->ViewInstanceCount > COUNT(pipeline->views) || (desc->ViewInstanceCount && !desc->pViewInstanceLocations))
         return BUILD_FAIL(builder, "ViewInstanceCount is %u; it may be up to %zu, with a location for each",
-                      desc->ViewInstanceCount, COUNT(pipeline->views));
+                          desc->ViewInstanceCount, COUNT(pipeline->views));
     pipeline->view_count = MAX(desc->ViewInstanceCount, 1);
     pipeline->masks_views = desc->Flags & D3D12_VIEW_INSTANCING_FLAG_ENABLE_VIEW_INSTANCE_MASKING;
     for (uint32_t i = 0; i < desc->ViewInstanceCount; i++)
