@@ -48,7 +48,10 @@ struct layout layout_of(LLVMTypeRef type, bool native)
         return (struct layout){ (uint64_t)MIN(size, 0x1p40), element.alignment };
     }
     default: {
-        uint32_t bits = ir_scalar_bits(type), size = bits == 16 && native ? 2 : bits && bits <= 32 ? 4 : 8;
+        uint32_t bits = ir_scalar_bits(type), size = bits == 8              ? 1
+                                                     : bits == 16 && native ? 2
+                                                     : bits && bits <= 32   ? 4
+                                                                            : 8;
         return (struct layout){ size, size };
     }
     }

@@ -21,8 +21,13 @@ struct lowering {
 HRESULT lower_entry(struct lowering *lowering);
 void lower_handles(struct lowering *lowering);
 void lower_memory(struct lowering *lowering);
-void lower_arithmetic(struct lowering *lowering);
+void lower_loops(struct lowering *lowering);
 void lower_operations(struct lowering *lowering);
+/* lower_entry() runs this on each function before it inlines. */
+void lower_arithmetic(LLVMValueRef function);
+
+/* Marks the shader's constants, which pass for variables until lower_memory() so that LLVM does not read them. */
+#define CONSTANT_SECTION "constant"
 
 #define LOWERING_FAIL(lowering, format, ...)         \
     ((lowering)->status = FAILED((lowering)->status) \

@@ -100,8 +100,6 @@ static LLVMValueRef define(void *context, LLVMBuilderRef b, LLVMValueRef instruc
         LLVMValueRef quotient = LLVMBuildFDiv(b, x, y, "");
         return LLVMBuildFSub(b, x, LLVMBuildFMul(b, y, ir_intrinsic(b, "llvm.trunc", &quotient, 1), ""), "");
     }
-    case LLVMUnreachable:
-        return LLVMBuildRetVoid(b);
     default:
         /* Built again, an instruction has none of the flags. */
         if (y)
@@ -112,8 +110,8 @@ static LLVMValueRef define(void *context, LLVMBuilderRef b, LLVMValueRef instruc
     }
 }
 
-void lower_arithmetic(struct lowering *lowering)
+void lower_arithmetic(LLVMValueRef function)
 {
-    rewrite_instructions(lowering->function, fuse, NULL);
-    rewrite_instructions(lowering->function, define, NULL);
+    rewrite_instructions(function, fuse, NULL);
+    rewrite_instructions(function, define, NULL);
 }

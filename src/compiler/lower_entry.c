@@ -38,26 +38,33 @@ static void prepare_for_linking(LLVMModuleRef module, LLVMValueRef entry)
         ir_set_attribute(function, "alwaysinline", 0);
     }
     FOR_EACH_GLOBAL (global, module) {
-        if (!LLVMIsDeclaration(global))
-            LLVMSetLinkage(global, LLVMInternalLinkage);
+        if (LLVMIsDeclaration(global))
+            continue;
+        LLVMSetLinkage(global, LLVMInternalLinkage);
+        if (LLVMIsGlobalConstant(global))
+            LLVMSetSection(global, CONSTANT_SECTION);
+        LLVMSetGlobalConstant(global, false);
     }
 }
 
+/* The body is moved, not inlined, because the inliner simplifies by LLVM's layout and rules. */
 static void build_main(struct lowering *lowering, LLVMValueRef entry)
 {
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(lowering->context), &lowering->pointer, 1, false);
     lowering->function = LLVMAddFunction(lowering->module, "shader_main", type);
     lowering->invocation = LLVMGetParam(lowering->function, 0);
+    FOR_EACH_BLOCK (block, entry) {
+        LLVMRemoveBasicBlockFromParent(block);
+        LLVMAppendExistingBasicBlock(lowering->function, block);
+    }
     LLVMBuilderRef b = LLVMCreateBuilderInContext(lowering->context);
-    LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(lowering->context, lowering->function, ""));
-    unsigned count = LLVMCountParams(entry);
-    LLVMValueRef parameters[PARAMETERS_MAX];
-    for (unsigned i = 0; i < count; i++)
-        parameters[i] = library_call(lowering, b, "entry_parameter", (LLVMValueRef[]){ constant_i32(lowering, i) }, 1);
-    ir_call(b, entry, parameters, count);
-    LLVMBuildRetVoid(b);
+    LLVMPositionBuilderBefore(b, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(lowering->function)));
+    for (unsigned i = 0; i < LLVMCountParams(entry); i++) {
+        LLVMValueRef index = constant_i32(lowering, i);
+        LLVMReplaceAllUsesWith(LLVMGetParam(entry, i), library_call(lowering, b, "entry_parameter", &index, 1));
+    }
     LLVMDisposeBuilder(b);
-    LLVMSetLinkage(entry, LLVMInternalLinkage);
+    LLVMDeleteFunction(entry);
 }
 
 static bool takes_only_pointers(LLVMValueRef function, uint32_t most)
@@ -68,9 +75,12 @@ static bool takes_only_pointers(LLVMValueRef function, uint32_t most)
     return true;
 }
 
-static LLVMValueRef check_call(void *context, LLVMBuilderRef b, LLVMValueRef instruction)
+/* IgnoreHit and AcceptHitAndEndSearch are followed by `unreachable`, which here means returning. */
+static LLVMValueRef check_flow(void *context, LLVMBuilderRef b, LLVMValueRef instruction)
 {
     struct lowering *lowering = context;
+    if (LLVMIsAUnreachableInst(instruction))
+        return LLVMBuildRetVoid(b);
     if (LLVMIsACallInst(instruction) && ir_dx_opcode(instruction) < 0 && !LLVMIsAIntrinsicInst(instruction) &&
         strcmp(ir_callee_name(instruction), "entry_parameter") != 0)
         LOWERING_FAIL(lowering, "calls \"%s\", which is recursive or which its library does not define",
@@ -95,7 +105,9 @@ HRESULT lower_entry(struct lowering *lowering)
         return hr;
     const char *symbol = use->patch_constants ? use->entry->patch_constant_symbol : use->entry->symbol;
     LLVMValueRef entry = LLVMGetNamedFunction(source, symbol);
-    if (!entry || LLVMIsDeclaration(entry) || !takes_only_pointers(entry, PARAMETERS_MAX))
+    if (!entry || LLVMIsDeclaration(entry) ||
+        LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(entry))) != LLVMVoidTypeKind ||
+        !takes_only_pointers(entry, PARAMETERS_MAX))
         return LOWERING_FAIL(lowering, "has no function of the form that its stage needs");
 
     static const char entry_name[] = "dx.entry";
@@ -109,9 +121,14 @@ HRESULT lower_entry(struct lowering *lowering)
     name_place(lowering, entry);
     build_main(lowering, entry);
 
-    /* None of these looks at the data layout, which is not DXC's. */
+    if (FAILED(hr = ir_run_passes(lowering->module, "function(mem2reg,scalarizer)")))
+        return hr;
+    FOR_EACH_FUNCTION (function, lowering->module) {
+        if (!LLVMIsDeclaration(function))
+            lower_arithmetic(function);
+    }
     if (FAILED(hr = ir_run_passes(lowering->module, "always-inline,function(mem2reg,scalarizer),globaldce")))
         return hr;
-    rewrite_instructions(lowering->function, check_call, lowering);
+    rewrite_instructions(lowering->function, check_flow, lowering);
     return lowering->status;
 }

@@ -246,7 +246,7 @@ static LLVMValueRef move_global(struct memory_pass *pass, LLVMBuilderRef b, LLVM
         return library_call(pass->lowering, b, "opaque_zero", NULL, 0);
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == GROUP_ADDRESS_SPACE)
         return move_to_group_memory(pass, b, type);
-    if (LLVMIsGlobalConstant(global))
+    if (LLVMGetSection(global) && !strcmp(LLVMGetSection(global), CONSTANT_SECTION))
         return LLVMBuildFreeze(b, copy_initialiser(pass, global, bytes), "");
     LLVMValueRef local = new_local(pass, b, type, 0), start = LLVMGetInitializer(global);
     if (start && !LLVMIsNull(start) && !LLVMIsUndef(start))

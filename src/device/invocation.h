@@ -80,7 +80,8 @@ struct invocation {
     uint32_t thread_in_group[3], flat_thread_in_group;
     bool helper; /* A pixel shader's lane that only feeds derivatives: its writes to memory are dropped. */
     void *queries, *query_memory;
-    uint32_t line; /* In the source, when the shader carries debug information. */
+    uint32_t turns, started; /* For a back end whose shaders time themselves: see compiler/lower_loops.c. */
+    uint32_t line;           /* In the source, when the shader carries debug information. */
 };
 
 struct shader_constants {

@@ -3,8 +3,6 @@
 #include "device/invocation.h"
 #include "device/typed.h"
 
-enum { ALL_MAPPED = 1 };
-
 /* Where an access starts, and how many bytes from there on are in bounds. */
 struct reach {
     uint32_t offset, room;
@@ -88,8 +86,9 @@ INLINE struct reach advanced(struct reach reach, uint32_t bytes)
 void op_RawBufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
                          uint8_t mask, uint32_t alignment)
 {
-    load_words(view, reach_of(in, view, index, within, 4), components(mask), out);
-    out[4] = ALL_MAPPED;
+    struct reach reach = reach_of(in, view, index, within, 4);
+    load_words(view, reach, components(mask), out);
+    out[4] = buffer_status(in, view, reach.offset);
 }
 
 void op_RawBufferLoad_64(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
@@ -98,7 +97,7 @@ void op_RawBufferLoad_64(struct invocation *in, uint32_t *out, const struct view
     struct reach reach = reach_of(in, view, index, within, 8);
     load_words(view, reach, mask > 1 ? 4 : 2, out);
     load_words(view, advanced(reach, 16), 4, out + 4);
-    out[8] = ALL_MAPPED;
+    out[8] = buffer_status(in, view, reach.offset);
 }
 
 struct halves {
@@ -115,7 +114,7 @@ void op_RawBufferLoad_16(struct invocation *in, struct halves *out, const struct
         uint16_t value = LOAD(uint16_t, view, reach.offset + 2 * i);
         out->values[i] = reach.room > 2 * i ? value : 0;
     }
-    out->status = ALL_MAPPED;
+    out->status = buffer_status(in, view, reach.offset);
 }
 
 void op_RawBufferStore_32(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint32_t x,

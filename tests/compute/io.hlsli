@@ -1,0 +1,2 @@
+ByteAddressBuffer input : register(t0);
+RWByteAddressBuffer output : register(u0);
