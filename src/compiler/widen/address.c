@@ -1,7 +1,7 @@
 /* Takes pointers apart, so that a varying one is a scalar base and narrow offsets wherever that is sound. */
 #include "compiler/widen/memory.h"
 
-enum { LOOK_DEPTH = 6 };
+enum { LOOK_DEPTH = 8 };
 
 static uint32_t width_of(LLVMValueRef value) { return LLVMGetIntTypeWidth(LLVMTypeOf(value)); }
 
@@ -12,36 +12,43 @@ static int64_t constant_value(LLVMValueRef constant, bool is_signed)
 
 static int64_t times(int64_t a, int64_t b) { return (int64_t)((uint64_t)a * b); }
 
-/* Whether the term is a sum that does not wrap, so that its operands can be extended one by one. */
-static bool is_exact_sum(struct term term)
+/* Whether the term's operation does not wrap, so that it can be done after extending its operands. */
+static bool is_exact(struct term term)
 {
-    LLVMOpcode opcode = LLVMIsAInstruction(term.index) ? LLVMGetInstructionOpcode(term.index) : 0;
-    if (opcode == LLVMOr)
+    if (LLVMGetInstructionOpcode(term.index) == LLVMOr)
         return LLVMGetIsDisjoint(term.index);
-    return opcode == LLVMAdd &&
-           (width_of(term.index) == 64 || (term.is_signed ? LLVMGetNSW(term.index) : LLVMGetNUW(term.index)));
+    return width_of(term.index) == 64 || (term.is_signed ? LLVMGetNSW(term.index) : LLVMGetNUW(term.index));
 }
 
-static bool add_term(struct address *address, struct term term, uint32_t depth)
+static struct term operand_term(struct term term, unsigned i)
+{
+    term.index = LLVMGetOperand(term.index, i);
+    return term;
+}
+
+static bool add_term(const struct widener *w, struct address *address, struct term term, uint32_t depth)
 {
     LLVMValueRef index = term.index;
     if (LLVMIsAConstantInt(index)) {
-        address->offset = (int64_t)((uint64_t)address->offset + times(constant_value(index, term.is_signed), term.scale));
+        address->offset =
+            (int64_t)((uint64_t)address->offset + times(constant_value(index, term.is_signed), term.scale));
         return true;
     }
-    if (depth && LLVMIsAInstruction(index)) {
-        LLVMOpcode opcode = LLVMGetInstructionOpcode(index);
-        bool is_whole = width_of(index) == 64;
-        if (opcode == LLVMZExt || (opcode == LLVMSExt && (is_whole || term.is_signed)))
-            return add_term(address, (struct term){ LLVMGetOperand(index, 0), opcode == LLVMSExt, term.scale }, depth - 1);
-        if (is_exact_sum(term) && (is_whole || LLVMIsAConstantInt(LLVMGetOperand(index, 1))))
-            return add_term(address, (struct term){ LLVMGetOperand(index, 0), term.is_signed, term.scale }, depth - 1) &&
-                   add_term(address, (struct term){ LLVMGetOperand(index, 1), term.is_signed, term.scale }, depth - 1);
-        if (is_whole && (opcode == LLVMShl || opcode == LLVMMul) && LLVMIsAConstantInt(LLVMGetOperand(index, 1))) {
-            uint64_t factor = ir_integer(LLVMGetOperand(index, 1));
-            term.scale = times(term.scale, (int64_t)(opcode == LLVMShl ? 1ull << (factor & 63) : factor));
-            return add_term(address, (struct term){ LLVMGetOperand(index, 0), true, term.scale }, depth - 1);
-        }
+    LLVMOpcode opcode = depth-- && LLVMIsAInstruction(index) ? LLVMGetInstructionOpcode(index) : 0;
+    if (opcode == LLVMZExt || (opcode == LLVMSExt && (width_of(index) == 64 || term.is_signed))) {
+        term = operand_term(term, 0);
+        term.is_signed = opcode == LLVMSExt;
+        if (!term.is_signed && width_of(term.index) <= 32 && term.scale == 1)
+            term.limit = UINT32_MAX;
+        return add_term(w, address, term, depth);
+    }
+    if ((opcode == LLVMAdd || opcode == LLVMOr) && is_exact(term) &&
+        (width_of(index) == 64 || !is_varying(w, LLVMGetOperand(index, 0)) || !is_varying(w, LLVMGetOperand(index, 1))))
+        return add_term(w, address, operand_term(term, 0), depth) && add_term(w, address, operand_term(term, 1), depth);
+    if ((opcode == LLVMShl || opcode == LLVMMul) && LLVMIsAConstantInt(LLVMGetOperand(index, 1)) && is_exact(term)) {
+        int64_t factor = constant_value(LLVMGetOperand(index, 1), term.is_signed);
+        term.scale = times(term.scale, opcode == LLVMShl ? (int64_t)(1ull << (factor & 63)) : factor);
+        return add_term(w, address, operand_term(term, 0), depth);
     }
     if (address->term_count == TERMS_MAX)
         return false;
@@ -63,7 +70,8 @@ static bool take_step(const struct widener *w, struct address *address, uint32_t
             continue;
         }
         type = i > 1 ? LLVMGetElementType(type) : type;
-        if (!add_term(&next, (struct term){ index, true, (int64_t)LLVMABISizeOfType(w->layout, type) }, depth))
+        if (!add_term(w, &next, (struct term){ index, true, (int64_t)LLVMABISizeOfType(w->layout, type), UINT64_MAX },
+                      depth))
             return false;
     }
     next.base = LLVMGetOperand(step, 0);
@@ -121,7 +129,8 @@ static uint64_t upper_bound(LLVMValueRef value, uint32_t depth)
     case LLVMMul:
         return __builtin_mul_overflow(upper_bound(x, depth), upper_bound(y, depth), &result) ? most : MIN(result, most);
     case LLVMShl:
-        if (!LLVMIsAConstantInt(y) || __builtin_mul_overflow(upper_bound(x, depth), 1ull << (ir_integer(y) & 63), &result))
+        if (!LLVMIsAConstantInt(y) ||
+            __builtin_mul_overflow(upper_bound(x, depth), 1ull << (ir_integer(y) & 63), &result))
             return most;
         return MIN(result, most);
     default:
@@ -137,9 +146,11 @@ static bool terms_are_narrow(const struct widener *w, const struct address *addr
         struct term term = address->terms[i];
         if (!is_varying(w, term.index))
             continue;
-        uint64_t bound = upper_bound(term.index, LOOK_DEPTH);
-        if (bound > UINT32_MAX || term.scale < 0 || term.scale > UINT32_MAX ||
-            (term.is_signed && bound >> (width_of(term.index) - 1)) || (sum += bound * term.scale) > UINT32_MAX)
+        uint64_t bound = upper_bound(term.index, LOOK_DEPTH), product;
+        if (term.scale < 0 || (term.is_signed && bound >> (MIN(width_of(term.index), 64) - 1)) ||
+            __builtin_mul_overflow(bound, term.scale, &product))
+            product = UINT64_MAX;
+        if (MIN(product, term.limit) > UINT32_MAX || (sum += MIN(product, term.limit)) > UINT32_MAX)
             return false;
     }
     return true;
@@ -151,7 +162,8 @@ LLVMValueRef add_bytes(struct widener *w, LLVMValueRef pointer, int64_t bytes)
 }
 
 /* `unit` is the room that one byte takes. */
-static LLVMValueRef add_uniform_part(struct widener *w, LLVMValueRef pointer, const struct address *address, int64_t unit)
+static LLVMValueRef add_uniform_part(struct widener *w, LLVMValueRef pointer, const struct address *address,
+                                     int64_t unit)
 {
     for (uint32_t i = address->term_count; i--;) {
         struct term term = address->terms[i];

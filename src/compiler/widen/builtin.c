@@ -10,13 +10,14 @@ enum builtin builtin_of_function(LLVMValueRef function)
         enum builtin builtin;
     } builtins[] = {
         { "lane_memory", BUILTIN_LANE_MEMORY }, { "wave_call", BUILTIN_CALL },
-        { "wave_size", BUILTIN_SIZE },          { "wave_lane", BUILTIN_LANE },
-        { "wave_ballot", BUILTIN_BALLOT },      { "wave_first", BUILTIN_FIRST },
-        { "wave_read", BUILTIN_READ },          { "wave_reduce_i32", BUILTIN_REDUCE },
-        { "wave_reduce_i64", BUILTIN_REDUCE },  { "wave_reduce_f32", BUILTIN_REDUCE },
-        { "wave_reduce_f64", BUILTIN_REDUCE },  { "wave_prefix_i32", BUILTIN_PREFIX },
-        { "wave_prefix_i64", BUILTIN_PREFIX },  { "wave_prefix_f32", BUILTIN_PREFIX },
-        { "wave_prefix_f64", BUILTIN_PREFIX }, { "quad_load", BUILTIN_QUAD_LOAD }, { "quad_store", BUILTIN_QUAD_STORE },
+        { "wave_size", BUILTIN_SIZE },          { "wave_assume_full", BUILTIN_ASSUME_FULL },
+        { "wave_lane", BUILTIN_LANE },          { "wave_ballot", BUILTIN_BALLOT },
+        { "wave_first", BUILTIN_FIRST },        { "wave_read", BUILTIN_READ },
+        { "wave_reduce_i32", BUILTIN_REDUCE },  { "wave_reduce_i64", BUILTIN_REDUCE },
+        { "wave_reduce_f32", BUILTIN_REDUCE },  { "wave_reduce_f64", BUILTIN_REDUCE },
+        { "wave_prefix_i32", BUILTIN_PREFIX },  { "wave_prefix_i64", BUILTIN_PREFIX },
+        { "wave_prefix_f32", BUILTIN_PREFIX },  { "wave_prefix_f64", BUILTIN_PREFIX },
+        { "quad_load", BUILTIN_QUAD_LOAD },     { "quad_store", BUILTIN_QUAD_STORE },
     };
     if (!LLVMIsAFunction(function) || LLVMGetIntrinsicID(function))
         return BUILTIN_NONE;

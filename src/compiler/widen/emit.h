@@ -40,6 +40,11 @@ LLVMValueRef lane_series(const struct widener *w, LLVMTypeRef element, uint64_t 
 /* `b` may be NULL. */
 LLVMValueRef shuffle_lanes(struct widener *w, LLVMValueRef a, LLVMValueRef b, const uint32_t *indices, uint32_t count);
 
+/* `count` elements of a and b put end to end, from `first` on. */
+LLVMValueRef slice_lanes(struct widener *w, LLVMValueRef a, LLVMValueRef b, uint32_t first, uint32_t count);
+/* The count is a power of two. */
+LLVMValueRef concatenate_lanes(struct widener *w, const LLVMValueRef *pieces, uint32_t count);
+
 /* What a value of the scalar kernel has become. Only a uniform one has a scalar form. */
 LLVMValueRef scalar_of(const struct widener *w, LLVMValueRef value);
 LLVMValueRef *parts_of(struct widener *w, LLVMValueRef value);
@@ -60,6 +65,10 @@ LLVMValueRef *unpack_words(struct widener *w, LLVMTypeRef type, uint32_t offset,
 LLVMValueRef mask_of_bits(struct widener *w, LLVMValueRef bits);
 LLVMValueRef bits_of_mask(struct widener *w, LLVMValueRef mask);
 LLVMValueRef any_lane(struct widener *w, LLVMValueRef mask);
+LLVMValueRef every_lane(struct widener *w, LLVMValueRef mask);
+/* Whether that is known already. */
+bool is_all_lanes(LLVMValueRef mask);
+LLVMValueRef among_active(struct widener *w, LLVMValueRef mask);
 LLVMValueRef blend_lanes(struct widener *w, LLVMValueRef mask, LLVMValueRef chosen, LLVMValueRef other);
 LLVMValueRef active_bits(struct widener *w);
 /* The bits must not be zero. */
@@ -90,3 +99,6 @@ bool emit_combined_atomic(struct widener *w, struct node *node);
 /* Whether the node may run with no active lane. */
 bool can_speculate(const struct widener *w, const struct node *node);
 bool is_elementwise_intrinsic(LLVMValueRef call);
+/* An integer minimum or maximum. */
+bool is_clamp(LLVMValueRef call);
+bool starts_lifetime(const struct node *node);

@@ -40,7 +40,8 @@ static LLVMValueRef divide(struct widener *w, LLVMOpcode opcode, LLVMValueRef x,
     LLVMValueRef quotient = LLVMBuildFDiv(w->b, values[0], values[1], "");
     quotient = LLVMBuildCast(w->b, is_signed ? LLVMFPToSI : LLVMFPToUI, quotient, words, "");
     quotient = LLVMBuildTrunc(w->b, quotient, LLVMTypeOf(x), "");
-    return opcode == LLVMUDiv || opcode == LLVMSDiv ? quotient : LLVMBuildSub(w->b, x, LLVMBuildMul(w->b, quotient, y, ""), "");
+    return opcode == LLVMUDiv || opcode == LLVMSDiv ? quotient
+                                                    : LLVMBuildSub(w->b, x, LLVMBuildMul(w->b, quotient, y, ""), "");
 }
 
 static LLVMValueRef binary(struct widener *w, const struct node *node, LLVMValueRef x, LLVMValueRef y)
@@ -250,8 +251,11 @@ static bool lets_lane_pointer_out(const struct widener *w, const struct node *no
 
 void emit_node(struct widener *w, struct node *node)
 {
+    if (starts_lifetime(node))
+        return;
     if (lets_lane_pointer_out(w, node))
-        refuse_instruction(w, node->instruction, "a pointer to a local is used for more than loads, stores and wave_call()");
+        refuse_instruction(w, node->instruction,
+                           "a pointer to a local is used for more than loads, stores and wave_call()");
     if (node->builtin)
         emit_builtin(w, node);
     else if (node->opcode == LLVMAlloca)

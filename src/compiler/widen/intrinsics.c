@@ -5,17 +5,19 @@
 #include <string.h>
 
 struct intrinsic {
-    const char *name;   /* Between "llvm." and the types. */
+    const char *name;  /* Between "llvm." and the types. */
     uint32_t operands; /* Those that are widened. Any further one is a flag. */
 };
 
 static const struct intrinsic intrinsics[] = {
-    { "fmuladd", 3 }, { "fma", 3 }, { "fabs", 1 }, { "sqrt", 1 }, { "minnum", 2 }, { "maxnum", 2 }, { "minimum", 2 },
-    { "maximum", 2 }, { "copysign", 2 }, { "floor", 1 }, { "ceil", 1 }, { "trunc", 1 }, { "rint", 1 },
-    { "nearbyint", 1 }, { "round", 1 }, { "roundeven", 1 }, { "is.fpclass", 1 }, { "fptosi.sat", 1 },
-    { "fptoui.sat", 1 }, { "smin", 2 }, { "smax", 2 }, { "umin", 2 }, { "umax", 2 }, { "abs", 1 }, { "ctlz", 1 },
-    { "cttz", 1 }, { "ctpop", 1 }, { "bswap", 1 }, { "bitreverse", 1 }, { "fshl", 3 }, { "fshr", 3 },
-    { "sadd", 2 }, { "uadd", 2 }, { "ssub", 2 }, { "usub", 2 }, { "smul.with", 2 }, { "umul.with", 2 },
+    { "fmuladd", 3 },   { "fma", 3 },        { "fabs", 1 },       { "sqrt", 1 },       { "minnum", 2 },
+    { "maxnum", 2 },    { "minimum", 2 },    { "maximum", 2 },    { "copysign", 2 },   { "floor", 1 },
+    { "ceil", 1 },      { "trunc", 1 },      { "rint", 1 },       { "nearbyint", 1 },  { "round", 1 },
+    { "roundeven", 1 }, { "is.fpclass", 1 }, { "fptosi.sat", 1 }, { "fptoui.sat", 1 }, { "smin", 2 },
+    { "smax", 2 },      { "umin", 2 },       { "umax", 2 },       { "abs", 1 },        { "ctlz", 1 },
+    { "cttz", 1 },      { "ctpop", 1 },      { "bswap", 1 },      { "bitreverse", 1 }, { "fshl", 3 },
+    { "fshr", 3 },      { "sadd", 2 },       { "uadd", 2 },       { "ssub", 2 },       { "usub", 2 },
+    { "smul.with", 2 }, { "umul.with", 2 },
 };
 
 static const struct intrinsic *find_intrinsic(LLVMValueRef call)
@@ -32,6 +34,12 @@ static const struct intrinsic *find_intrinsic(LLVMValueRef call)
 }
 
 bool is_elementwise_intrinsic(LLVMValueRef call) { return find_intrinsic(call); }
+
+bool is_clamp(LLVMValueRef call)
+{
+    const struct intrinsic *intrinsic = find_intrinsic(call);
+    return intrinsic && (!strcmp(intrinsic->name + 1, "min") || !strcmp(intrinsic->name + 1, "max"));
+}
 
 static LLVMValueRef splat_real(struct widener *w, LLVMValueRef like, double value)
 {

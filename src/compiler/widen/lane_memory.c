@@ -1,7 +1,40 @@
 /* Locals, and loads and stores of lane memory. With a uniform address, each word of a lane is part of one vector. */
 #include "compiler/widen/memory.h"
 
+#include <string.h>
+
 enum { LOCAL_BYTES_MAX = 1 << 30 };
+
+bool starts_lifetime(const struct node *node)
+{
+    return node->opcode == LLVMCall && !strncmp(ir_callee_name(node->instruction), "llvm.lifetime.start", 19);
+}
+
+static bool is_used_only_after(const struct widener *w, LLVMValueRef pointer, const struct node *start)
+{
+    FOR_EACH (use, LLVMGetFirstUse(pointer), LLVMGetNextUse, LLVMUseRef) {
+        const struct node *user = node_of(w, LLVMGetUser(use));
+        if (user && (user->space & SPACE_LANE)) {
+            if (user->opcode != LLVMGetElementPtr || !is_used_only_after(w, user->instruction, start))
+                return false;
+        } else if (user && (user->block == start->block ? user < start
+                                                        : user->block->index < start->block->index ||
+                                                              user->block->index >= start->block->end)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static struct block *find_home(const struct widener *w, LLVMValueRef local)
+{
+    FOR_EACH (use, LLVMGetFirstUse(local), LLVMGetNextUse, LLVMUseRef) {
+        const struct node *user = node_of(w, LLVMGetUser(use));
+        if (user && starts_lifetime(user) && is_used_only_after(w, local, user))
+            return user->block;
+    }
+    return w->blocks[0];
+}
 
 void emit_local(struct widener *w, struct node *node)
 {
@@ -11,6 +44,7 @@ void emit_local(struct widener *w, struct node *node)
     bytes = align_up(bytes * ir_integer(operand(node, 0)), 4) * w->lanes;
     if (bytes > LOCAL_BYTES_MAX)
         refuse_instruction(w, node->instruction, "a local takes more than 1 GiB for a wave");
+    node->home = find_home(w, node->instruction);
     node->scalar = ir_local(w->b, bytes, 4 * w->lanes);
 }
 
@@ -70,8 +104,8 @@ static void store_word(struct widener *w, const struct access *access, uint32_t 
         emit_scatter(w, varying_word(w, access, i), 4, &word);
         return;
     }
-    /* No lane that the kernel was not given will ever read its own locals. */
-    if (!LLVMIsAAllocaInst(access->address.base) || w->block->mask != w->blocks[0]->mask)
+    const struct node *base = node_of(w, access->address.base);
+    if (!base->home || w->block->mask != base->home->mask)
         word = blend_lanes(w, w->block->mask, word, load_word(w, access, i));
     store_aligned(w, word, uniform_word(w, access, i), 4 * w->lanes);
 }
@@ -106,7 +140,8 @@ static void load_pieces(struct widener *w, const struct access *access, LLVMValu
         LLVMValueRef piece;
         emit_gather(w, places_of_byte(w, access, start), piece_size(access, start), &piece);
         if (start % 4)
-            piece = LLVMBuildOr(w->b, words[start / 4], LLVMBuildShl(w->b, piece, splat_integer(w, w->i32, start % 4 * 8), ""), "");
+            piece = LLVMBuildOr(w->b, words[start / 4],
+                                LLVMBuildShl(w->b, piece, splat_integer(w, w->i32, start % 4 * 8), ""), "");
         words[start / 4] = piece;
     }
 }

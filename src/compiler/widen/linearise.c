@@ -205,7 +205,9 @@ static bool should_speculate(const struct widener *w, const struct block *block)
 static void skip_if_empty(struct widener *w, struct block *block, struct waiting *others)
 {
     LLVMBasicBlockRef body = new_block(w), skip = new_block(w);
-    LLVMBuildCondBr(w->b, any_lane(w, block->mask), body, skip);
+    LLVMValueRef branch = LLVMBuildCondBr(w->b, any_lane(w, block->mask), body, skip);
+    if (block->unlikely && !block->blends)
+        mark_likely(w, branch, false);
     LLVMPositionBuilderAtEnd(w->b, skip);
     depart(w, others);
     LLVMPositionBuilderAtEnd(w->b, body);
@@ -254,7 +256,8 @@ static struct waiting *enter_loop(struct widener *w, struct loop *loop, struct w
 static LLVMValueRef is_halted(struct widener *w)
 {
     LLVMValueRef flag = LLVMGetNamedGlobal(w->module, HALT_FLAG_SYMBOL);
-    LLVMValueRef value = LLVMBuildLoad2(w->b, w->i32, flag ? flag : LLVMAddGlobal(w->module, w->i32, HALT_FLAG_SYMBOL), "");
+    LLVMValueRef value =
+        LLVMBuildLoad2(w->b, w->i32, flag ? flag : LLVMAddGlobal(w->module, w->i32, HALT_FLAG_SYMBOL), "");
     LLVMSetVolatile(value, true);
     return LLVMBuildIsNotNull(w->b, value, "");
 }
@@ -282,6 +285,16 @@ static void define_phis(const struct block *block, struct arrival *arrival)
     }
 }
 
+static bool is_unlikely(const struct widener *w, LLVMValueRef branch, int side)
+{
+    LLVMValueRef weights = LLVMGetMetadata(branch, LLVMGetMDKindIDInContext(w->context, "prof", 4)), items[4];
+    unsigned count = weights ? LLVMGetMDNodeNumOperands(weights) : 0;
+    if (count < 3 || count > COUNT(items))
+        return false;
+    LLVMGetMDNodeOperands(weights, items);
+    return 100 * ir_integer(items[count - 2 + side]) < ir_integer(items[count - 1 - side]);
+}
+
 static void leave(struct widener *w, const struct block *block, struct waiting *others)
 {
     if (block->successor_count == 1) {
@@ -292,7 +305,8 @@ static void leave(struct widener *w, const struct block *block, struct waiting *
     if (branch_diverges(w, block)) {
         LLVMValueRef taken = wide_of(w, condition);
         for (int i = 0; i < 2; i++) {
-            LLVMValueRef mask = LLVMBuildAnd(w->b, block->mask, i ? LLVMBuildNot(w->b, taken, "") : taken, "");
+            LLVMValueRef mask = among_active(w, i ? LLVMBuildNot(w->b, taken, "") : taken);
+            block->successors[i]->unlikely = block->successors[i]->dominator == block && is_unlikely(w, branch, i);
             others = take_edge(w, others, block->successors[i], mask, false);
         }
         depart(w, others);
@@ -320,8 +334,8 @@ static void write_block(struct widener *w, struct block *block)
 {
     struct waiting *list = join(w, block);
     block->mask = block->peer ? block->peer->mask : list->arrival->values[0];
-    block->occupied = !list->next || list->arrival->occupied || (block->peer && block->peer->occupied) ||
-                      (!block->scalar && !block->loop->carried);
+    block->occupied = !list->next || is_all_lanes(block->mask) || list->arrival->occupied ||
+                      (block->peer && block->peer->occupied) || (!block->scalar && !block->loop->carried);
     if (!block->occupied && !should_speculate(w, block))
         skip_if_empty(w, block, list->next);
     if (!block->scalar) {
@@ -338,7 +352,8 @@ void linearise(struct widener *w)
 {
     struct block *entry = w->blocks[0];
     LLVMPositionBuilderAtEnd(w->b, new_block(w));
-    entry->mask = mask_of_bits(w, LLVMBuildTrunc(w->b, LLVMGetLastParam(w->kernel), w->bits, ""));
+    entry->mask = w->full ? LLVMConstAllOnes(wide_type(w, w->i1))
+                          : mask_of_bits(w, LLVMBuildTrunc(w->b, LLVMGetLastParam(w->kernel), w->bits, ""));
     entry->occupied = true;
     write_body(w, entry, NULL);
     for (uint32_t i = 1; i + 1 < w->block_count; i++)

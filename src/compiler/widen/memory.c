@@ -33,7 +33,7 @@ static bool is_obstacle(const struct widener *w, const struct node *node, LLVMOp
         return space_of(w, pointer_of(node)) != SPACE_LANE &&
                (kind == LLVMStore || node->opcode == LLVMStore || !is_plain(node));
     case LLVMCall:
-        return !is_elementwise_intrinsic(node->instruction) && node->builtin != BUILTIN_LANE;
+        return !is_elementwise_intrinsic(node->instruction) && node->builtin != BUILTIN_LANE && !starts_lifetime(node);
     default:
         return node->opcode == LLVMAtomicRMW || node->opcode == LLVMAtomicCmpXchg || node->opcode == LLVMFence;
     }
@@ -84,7 +84,7 @@ static void load_group(struct widener *w, struct node *first)
         }
     }
     LLVMValueRef *words = NEW(w, LLVMValueRef, divide_up(group.size, 4));
-    emit_gather(w, places_of(w, &group.address), group.size, words);
+    emit_word_loads(w, &group.address, group.size, words);
     for (uint32_t i = 0; i < group.count; i++)
         group.members[i]->parts = unpack_words(w, LLVMTypeOf(group.members[i]->instruction),
                                                8 * (group.offsets[i] - group.address.offset), words);
@@ -103,7 +103,7 @@ static void store_group(struct widener *w, const struct group *group)
     LLVMValueRef *words = NEW(w, LLVMValueRef, divide_up(group->size, 4));
     for (uint32_t i = 0; i < group->count; i++)
         pack_words(w, operand(group->members[i], 0), 8 * (group->offsets[i] - group->address.offset), words);
-    emit_scatter(w, places_of(w, &group->address), group->size, words);
+    emit_word_stores(w, &group->address, group->size, words);
 }
 
 /* A group of stores is made at its first member and written at its last, when all the values exist. */

@@ -12,6 +12,7 @@ struct term {
     LLVMValueRef index;
     bool is_signed;
     int64_t scale;
+    uint64_t limit; /* What the product is known not to exceed. */
 };
 
 /* A pointer of the scalar kernel, taken apart: base + terms + offset. */
@@ -32,6 +33,16 @@ bool differ_by_offset(const struct address *a, const struct address *b);
 /* For lane memory these are the places of whole words, so the address must be aligned. */
 struct places places_of(struct widener *w, const struct address *address);
 LLVMValueRef add_bytes(struct widener *w, LLVMValueRef pointer, int64_t bytes);
+
+/* shape.c */
+
+struct shape shape_of(const struct widener *w, LLVMValueRef value);
+struct shape shape_of_address(const struct widener *w, const struct address *address);
+
+/* runs.c: as a gather or a scatter of ordinary memory, but faster where the address has a shape. */
+
+void emit_word_loads(struct widener *w, const struct address *address, uint32_t size, LLVMValueRef *words);
+void emit_word_stores(struct widener *w, const struct address *address, uint32_t size, const LLVMValueRef *words);
 
 /* gather.c */
 

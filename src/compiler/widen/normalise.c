@@ -107,7 +107,7 @@ static LLVMValueRef expand_transfer(struct normaliser *normaliser, LLVMBuilderRe
 static bool is_hint(const char *name)
 {
     static const char *const hints[] = { "llvm.assume", "llvm.experimental.noalias", "llvm.sideeffect",
-                                         "llvm.donothing", "llvm.lifetime" };
+                                         "llvm.donothing", "llvm.lifetime.end" };
     for (size_t i = 0; i < COUNT(hints); i++) {
         if (!strncmp(name, hints[i], strlen(hints[i])))
             return true;
@@ -124,6 +124,10 @@ static LLVMValueRef simplify_call(void *context, LLVMBuilderRef b, LLVMValueRef 
         return expand_transfer(normaliser, b, instruction);
     if (builtin_called(instruction) == BUILTIN_SIZE)
         return LLVMConstInt(LLVMTypeOf(instruction), normaliser->w->lanes, false);
+    if (builtin_called(instruction) == BUILTIN_ASSUME_FULL) {
+        normaliser->w->full = ir_integer(LLVMGetOperand(instruction, 0));
+        return LLVMConstNull(normaliser->w->i1);
+    }
     return is_hint(ir_callee_name(instruction)) ? LLVMConstNull(normaliser->w->i1) : NULL;
 }
 

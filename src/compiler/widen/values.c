@@ -5,7 +5,8 @@ static bool is_kind(LLVMTypeRef type, LLVMTypeKind kind) { return LLVMGetTypeKin
 
 static bool is_leaf(LLVMTypeRef type)
 {
-    return !is_kind(type, LLVMStructTypeKind) && !is_kind(type, LLVMArrayTypeKind) && !is_kind(type, LLVMVectorTypeKind);
+    return !is_kind(type, LLVMStructTypeKind) && !is_kind(type, LLVMArrayTypeKind) &&
+           !is_kind(type, LLVMVectorTypeKind);
 }
 
 static uint32_t member_count(LLVMTypeRef type)
@@ -159,6 +160,23 @@ LLVMValueRef shuffle_lanes(struct widener *w, LLVMValueRef a, LLVMValueRef b, co
     return LLVMBuildShuffleVector(w->b, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)), LLVMConstVector(elements, count), "");
 }
 
+LLVMValueRef slice_lanes(struct widener *w, LLVMValueRef a, LLVMValueRef b, uint32_t first, uint32_t count)
+{
+    uint32_t indices[LANES_MAX];
+    for (uint32_t i = 0; i < count; i++)
+        indices[i] = first + i;
+    return shuffle_lanes(w, a, b, indices, count);
+}
+
+LLVMValueRef concatenate_lanes(struct widener *w, const LLVMValueRef *pieces, uint32_t count)
+{
+    if (count == 1)
+        return *pieces;
+    LLVMValueRef low = concatenate_lanes(w, pieces, count / 2),
+                 high = concatenate_lanes(w, pieces + count / 2, count / 2);
+    return slice_lanes(w, low, high, 0, 2 * LLVMGetVectorSize(LLVMTypeOf(low)));
+}
+
 LLVMValueRef scalar_of(const struct widener *w, LLVMValueRef value)
 {
     const struct node *node = node_of(w, value);
@@ -240,8 +258,9 @@ void pack_words(struct widener *w, LLVMValueRef value, uint32_t offset, LLVMValu
         struct leaf leaf = leaves.items[i];
         uint32_t start = offset + leaf.offset;
         LLVMTypeRef integer = vector_type(w, LLVMIntTypeInContext(w->context, leaf.bits));
-        LLVMValueRef bits = LLVMIsUndef(parts[i]) ? LLVMConstNull(integer)
-                                                  : LLVMBuildBitCast(w->b, to_plain(w, parts[i], leaf.type), integer, "");
+        LLVMValueRef bits = LLVMIsUndef(parts[i])
+                                ? LLVMConstNull(integer)
+                                : LLVMBuildBitCast(w->b, to_plain(w, parts[i], leaf.type), integer, "");
         for (uint32_t word = start / 32; 32 * word < start + leaf.bits; word++)
             add_bits(w, &words[word], move_bits(w, bits, (int32_t)(start - 32 * word), w->i32));
     }

@@ -28,20 +28,11 @@ static LLVMValueRef identities(struct widener *w, enum wave_operation operation,
     return splat(w, wave_identity(operation, LLVMGetElementType(LLVMTypeOf(like))));
 }
 
-/* `count` elements of a and b put end to end, from `first` on. */
-static LLVMValueRef slice(struct widener *w, LLVMValueRef a, LLVMValueRef b, uint32_t first, uint32_t count)
-{
-    uint32_t indices[LANES_MAX];
-    for (uint32_t i = 0; i < count; i++)
-        indices[i] = first + i;
-    return shuffle_lanes(w, a, b, indices, count);
-}
-
 static LLVMValueRef reduce(struct widener *w, enum wave_operation operation, LLVMValueRef x)
 {
     x = blend_lanes(w, w->block->mask, x, identities(w, operation, x));
     for (uint32_t half = w->lanes / 2; half >= 4; half /= 2)
-        x = combine(w, operation, slice(w, x, NULL, 0, half), slice(w, x, NULL, half, half));
+        x = combine(w, operation, slice_lanes(w, x, NULL, 0, half), slice_lanes(w, x, NULL, half, half));
     x = combine(w, operation, x, shuffle_lanes(w, x, NULL, (uint32_t[]){ 2, 3, 2, 3 }, 4));
     x = combine(w, operation, x, shuffle_lanes(w, x, NULL, (uint32_t[]){ 1, 1, 3, 3 }, 4));
     return LLVMBuildExtractElement(w->b, x, LLVMConstNull(w->i32), "");
@@ -50,9 +41,9 @@ static LLVMValueRef reduce(struct widener *w, enum wave_operation operation, LLV
 static LLVMValueRef prefix(struct widener *w, enum wave_operation operation, LLVMValueRef x)
 {
     LLVMValueRef identity = identities(w, operation, x);
-    x = slice(w, identity, blend_lanes(w, w->block->mask, x, identity), w->lanes - 1, w->lanes);
+    x = slice_lanes(w, identity, blend_lanes(w, w->block->mask, x, identity), w->lanes - 1, w->lanes);
     for (uint32_t step = 1; step < w->lanes; step *= 2)
-        x = combine(w, operation, slice(w, identity, x, w->lanes - step, w->lanes), x);
+        x = combine(w, operation, slice_lanes(w, identity, x, w->lanes - step, w->lanes), x);
     return x;
 }
 
@@ -73,7 +64,8 @@ static LLVMValueRef reduce_value(struct widener *w, enum wave_operation operatio
     if (is_varying(w, value) || ir_is_float(LLVMTypeOf(value)) || operation == WAVE_PRODUCT || operation == WAVE_XOR)
         return reduce(w, operation, wide_of(w, value));
     LLVMValueRef scalar = scalar_of(w, value);
-    return operation == WAVE_SUM ? LLVMBuildMul(w->b, scalar, count_bits(w, active_bits(w), LLVMTypeOf(value)), "") : scalar;
+    return operation == WAVE_SUM ? LLVMBuildMul(w->b, scalar, count_bits(w, active_bits(w), LLVMTypeOf(value)), "")
+                                 : scalar;
 }
 
 static void emit_read(struct widener *w, struct node *node)
@@ -92,7 +84,8 @@ static void emit_read(struct widener *w, struct node *node)
     }
     LLVMValueRef indices = LLVMBuildAnd(w->b, wide_of(w, lane), splat_integer(w, w->i32, w->lanes - 1), "");
     define_wide(w, node,
-                LLVMIsConstant(indices) ? LLVMBuildShuffleVector(w->b, x, x, indices, "") : permute_lanes(w, x, indices));
+                LLVMIsConstant(indices) ? LLVMBuildShuffleVector(w->b, x, x, indices, "")
+                                        : permute_lanes(w, x, indices));
 }
 
 static LLVMValueRef quad_pointer(struct widener *w, const struct node *node, unsigned i)
@@ -107,16 +100,17 @@ static void emit_quad_load(struct widener *w, struct node *node)
     LLVMValueRef quads[4];
     for (unsigned i = 0; i < 4; i++)
         quads[i] = load_aligned(w, LLVMVectorType(w->i32, 4), quad_pointer(w, node, i), 4);
-    define_wide(w, node, slice(w, slice(w, quads[0], quads[1], 0, 8), slice(w, quads[2], quads[3], 0, 8), 0, 16));
+    define_wide(w, node, concatenate_lanes(w, quads, 4));
 }
 
 static void emit_quad_store(struct widener *w, const struct node *node)
 {
     LLVMValueRef value = wide_of(w, operand(node, 0));
     for (unsigned i = 0; i < 4; i++) {
-        LLVMValueRef pointer = quad_pointer(w, node, 1 + i), old = load_aligned(w, LLVMVectorType(w->i32, 4), pointer, 4);
-        LLVMValueRef mask = slice(w, w->block->mask, NULL, 4 * i, 4);
-        store_aligned(w, blend_lanes(w, mask, slice(w, value, NULL, 4 * i, 4), old), pointer, 4);
+        LLVMValueRef pointer = quad_pointer(w, node, 1 + i),
+                     old = load_aligned(w, LLVMVectorType(w->i32, 4), pointer, 4);
+        LLVMValueRef mask = slice_lanes(w, w->block->mask, NULL, 4 * i, 4);
+        store_aligned(w, blend_lanes(w, mask, slice_lanes(w, value, NULL, 4 * i, 4), old), pointer, 4);
     }
 }
 
@@ -129,9 +123,9 @@ static LLVMValueRef first_value(struct widener *w, LLVMValueRef value)
 
 static LLVMValueRef ballot(struct widener *w, LLVMValueRef condition)
 {
-    LLVMValueRef bits = is_varying(w, condition)
-                            ? bits_of_mask(w, LLVMBuildAnd(w->b, wide_of(w, condition), w->block->mask, ""))
-                            : LLVMBuildSelect(w->b, scalar_of(w, condition), active_bits(w), LLVMConstNull(w->bits), "");
+    LLVMValueRef bits = is_varying(w, condition) ? bits_of_mask(w, among_active(w, wide_of(w, condition)))
+                                                 : LLVMBuildSelect(w->b, scalar_of(w, condition), active_bits(w),
+                                                                   LLVMConstNull(w->bits), "");
     return LLVMBuildZExt(w->b, bits, w->i64, "");
 }
 
@@ -181,8 +175,9 @@ bool emit_combined_atomic(struct widener *w, struct node *node)
         LLVMAtomicRMWBinOp atomic;
         enum wave_operation operation;
     } combinable[] = {
-        { LLVMAtomicRMWBinOpAdd, WAVE_SUM },   { LLVMAtomicRMWBinOpAnd, WAVE_AND },   { LLVMAtomicRMWBinOpOr, WAVE_OR },
-        { LLVMAtomicRMWBinOpXor, WAVE_XOR },   { LLVMAtomicRMWBinOpMin, WAVE_MIN },   { LLVMAtomicRMWBinOpMax, WAVE_MAX },
+        { LLVMAtomicRMWBinOpAdd, WAVE_SUM },   { LLVMAtomicRMWBinOpAnd, WAVE_AND },
+        { LLVMAtomicRMWBinOpOr, WAVE_OR },     { LLVMAtomicRMWBinOpXor, WAVE_XOR },
+        { LLVMAtomicRMWBinOpMin, WAVE_MIN },   { LLVMAtomicRMWBinOpMax, WAVE_MAX },
         { LLVMAtomicRMWBinOpUMin, WAVE_UMIN }, { LLVMAtomicRMWBinOpUMax, WAVE_UMAX },
     };
     size_t i = 0;

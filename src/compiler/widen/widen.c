@@ -15,6 +15,7 @@ static HRESULT write_wide_kernel(struct widener *w)
         LLVMReplaceAllUsesWith(LLVMGetParam(w->scalar_kernel, i), LLVMGetParam(w->kernel, i));
 
     analyse_uniformity(w);
+    guess_shapes(w);
     linearise(w);
     return S_OK;
 }

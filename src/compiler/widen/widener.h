@@ -18,6 +18,11 @@ enum { LANES_MAX = 64 };
  * is where its lanes are. One that may be of either kind is varying, and has its top bit set for lane memory. */
 enum space { SPACE_NONE, SPACE_ORDINARY, SPACE_LANE, SPACE_MIXED };
 
+/* The lanes fall into runs of this length, a power of two, along which a value rises by the step. */
+struct shape {
+    uint32_t run, step;
+};
+
 /* An instruction of the scalar kernel. */
 struct node {
     LLVMValueRef instruction;
@@ -26,6 +31,8 @@ struct node {
     enum builtin builtin;
     enum space space;
     bool varying;
+    struct shape shape;
+    struct block *home; /* Of a local: only the lanes of this block have anything in it. */
 
     LLVMValueRef scalar;  /* What it became, if uniform. */
     LLVMValueRef *parts;  /* If varying. */
@@ -67,6 +74,7 @@ struct block {
 
     struct departure *departures; /* The ways here in the wide kernel. */
     LLVMValueRef mask;
+    bool unlikely;
     bool occupied; /* Its code runs only when some lane is active. */
 };
 
@@ -78,6 +86,7 @@ struct widener {
     LLVMTargetDataRef layout;
     LLVMValueRef scalar_kernel, kernel;
     LLVMTypeRef i1, i8, i32, i64, pointer;
+    bool full;        /* The kernel is always called with all lanes. */
     LLVMTypeRef bits; /* An integer with a bit for each lane. */
 
     struct block **blocks;
@@ -119,6 +128,7 @@ HRESULT normalise_kernel(struct widener *w);
 bool analyse_flow(struct widener *w);
 HRESULT make_loops_natural(struct widener *w);
 void analyse_uniformity(struct widener *w);
+void guess_shapes(struct widener *w);
 void linearise(struct widener *w);
 
 /* uniformity.c */
