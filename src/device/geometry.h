@@ -165,10 +165,21 @@ struct quad {
     uint64_t apexes : 4;   /* 4i + j: the corners of the first and the second that are off the shared edge. */
     uint64_t geometry : 24;
 };
-enum { QUAD_MAX_DISTANCE = 127 };
+enum { QUAD_MAX_DISTANCE = 127, QUAD_DISTANCE_SHIFT = 29, QUAD_APEXES_SHIFT = 36 };
 
 /* The corner `steps` after an apex, in the program's winding. */
 INLINE uint32_t corner_after(uint32_t apex, uint32_t steps) { return 0x124 >> 2 * (apex + steps) & 3; }
+
+/* The ends of the shared edge, then the two apexes. A lone triangle's apex comes twice. */
+INLINE void quad_corners(const struct build *build, struct quad quad, point corners[4])
+{
+    const struct geometry *geometry = &build->geometries[quad.geometry];
+    uint32_t first = 3 * quad.primitive, apex = quad.apexes / 4;
+    uint32_t places[4] = { first + corner_after(apex, 2), first + corner_after(apex, 1), first + apex,
+                           first + 3 * quad.distance + quad.apexes % 4 };
+    for (int i = 0; i < 4; i++)
+        corners[i] = geometry_vertex(geometry, geometry_index(build, geometry, places[i]), geometry_is_plain(geometry));
+}
 
 /* False for an inactive box. An inverted one becomes its centre. */
 INLINE bool geometry_box(const struct geometry *geometry, uint32_t primitive, point *lower, point *upper)

@@ -76,3 +76,32 @@ INLINE void transpose_halves(const floats8 rows[4], floats8 columns[3])
     columns[1] = __builtin_shufflevector(low01, low23, 2, 3, 10, 11, 6, 7, 14, 15);
     columns[2] = __builtin_shufflevector(high01, high23, 0, 1, 8, 9, 4, 5, 12, 13);
 }
+
+/* The planes of 8 boxes: the lower ones, negated, then the upper. */
+INLINE void transpose_boxes(const box *boxes, floats8 planes[2][3])
+{
+#pragma unroll
+    for (int side = 0; side < 2; side++) {
+        floats8 rows[4];
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            rows[i] = __builtin_shufflevector(((const point *)&boxes[i])[side], ((const point *)&boxes[i + 4])[side], 0,
+                                              1, 2, 3, 4, 5, 6, 7);
+        transpose_halves(rows, planes[side]);
+    }
+}
+
+/* As box_area(), for the sides of 8 boxes that are not empty. */
+INLINE floats8 areas_of_sides(const floats8 sides[3])
+{
+    floats8 x = box_intersection(SIDE_LIMIT, sides[0]), y = box_intersection(SIDE_LIMIT, sides[1]),
+            z = box_intersection(SIDE_LIMIT, sides[2]);
+    return x * (y + z) + y * z;
+}
+
+/* Bit i is lane i of a comparison. */
+INLINE uint32_t lane_bits(ints8 mask)
+{
+    typedef bool bits __attribute__((ext_vector_type(8)));
+    return __builtin_bit_cast(uint8_t, __builtin_convertvector(mask < 0, bits));
+}

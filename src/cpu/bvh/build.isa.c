@@ -1,26 +1,23 @@
 /* One build or update, from its flags to its header. The stages are described in builder.h. */
 #include "cpu/bvh/builder.h"
 
-#include <immintrin.h>
+#include "cpu/float_mode.h"
+
 #include <string.h>
 
 /* Fewer references are quicker to build by surface area than to sort. */
 enum { MIN_MORTON_REFERENCES = 32 };
 /* What MINIMIZE_MEMORY aims for. */
 enum { SMALL_PRIMITIVE_BYTES = 60 };
-/* Round to nearest, and no slow denormals: the names of references pass through the arithmetic. */
-enum { FLOAT_MODE = _MM_MASK_MASK | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON };
 
 static struct builder make_builder(struct pool *pool, const struct build *build, uint64_t tree_offset)
 {
-    struct builder builder = { build, pool, build->kind == BUILD_TRIANGLES ? BVH_LEAF_QUADS : 1, .plain = true };
+    struct builder builder = { build, pool, build->kind == BUILD_TRIANGLES ? BVH_LEAF_QUADS : 1 };
     builder.thrifty = build->flags & (BUILD_MINIMIZE_MEMORY | BUILD_FAST_BUILD);
     builder.spatial = build->kind == BUILD_TRIANGLES && !builder.thrifty &&
                       (build->flags & (BUILD_FAST_TRACE | BUILD_ALLOW_UPDATE)) == BUILD_FAST_TRACE;
-    for (uint32_t i = 0; build->kind == BUILD_TRIANGLES && i < build->count; i++) {
-        builder.plain &= geometry_is_plain(&build->geometries[i]);
-        builder.spatial &= !(build->geometries[i].flags & GEOMETRY_NO_DUPLICATES);
-    }
+    for (uint32_t i = 0; builder.spatial && i < build->count; i++)
+        builder.spatial = !(build->geometries[i].flags & GEOMETRY_NO_DUPLICATES);
     builder.gathered = (box *)(build->result + tree_offset);
     builder.capacity = bvh_reference_capacity(build->primitive_count);
     builder.chunk_count = divide_up(build->primitive_count, CHUNK_PRIMITIVES);
@@ -121,8 +118,8 @@ static __attribute__((noinline)) void build_structure(struct pool *pool, const s
 
 void ISA_NAME(bvh_build)(struct pool *pool, const struct build *build)
 {
-    uint32_t mode = _mm_getcsr();
-    _mm_setcsr(FLOAT_MODE);
+    /* The names of references pass through the arithmetic, and would be slow as denormals. */
+    uint32_t mode = float_mode_enter(false);
     build_structure(pool, build);
-    _mm_setcsr(mode);
+    float_mode_leave(mode);
 }

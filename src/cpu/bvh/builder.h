@@ -15,6 +15,7 @@
 #define bvh_make_instances ISA_NAME(bvh_make_instances)
 #define bvh_pair_triangles ISA_NAME(bvh_pair_triangles)
 #define bvh_split_sah ISA_NAME(bvh_split_sah)
+#define bvh_sort ISA_NAME(bvh_sort)
 #define bvh_split_morton ISA_NAME(bvh_split_morton)
 #define bvh_find_spatial_split ISA_NAME(bvh_find_spatial_split)
 #define bvh_divide_spatially ISA_NAME(bvh_divide_spatially)
@@ -24,6 +25,8 @@
 
 /* A smaller subtree is not worth another thread. */
 enum { PARALLEL_REFERENCES = 1024 };
+/* From this depth on, ranges are halved, which bounds the recursion. */
+enum { MAX_SAH_DEPTH = 64 };
 
 /* A branch, or a leaf of consecutive references. */
 struct subtree {
@@ -31,13 +34,22 @@ struct subtree {
     uint32_t count : 31, is_branch : 1;
 };
 
-/* The tree over references b to e keeps its branches in slots b to e - 1. Until it does, those are its workspace. */
+/* The tree over references b to e keeps its branches in slots below e - 1. Until it does, slots b to e are its
+ * workspace. */
 struct branch {
-    box bounds;
-    struct subtree children[2];
+    union {
+        struct subtree children[2];
+        box bounds; /* Of a fixed node. */
+    };
     /* [j]: how many of j + 1 slots in a wide node go to the first child; 0 when the branch stays whole, in one.
      * [0] is how many it gets when the branch is itself the wide node. */
     uint8_t shares[BVH_WIDTH];
+    /* A fixed node is already wide. Its leaves are runs of the references from the branch's own slot on. */
+    uint32_t leaf_sizes; /* Two bits each: one less than the size. */
+    uint16_t fixed_leaves;
+    /* Of a branch that becomes a node, with all below it. */
+    uint16_t depth;
+    uint64_t bytes;
 };
 
 /* What was gathered from CHUNK_PRIMITIVES consecutive primitives. */
@@ -53,7 +65,6 @@ struct builder {
     const struct build *build;
     struct pool *pool;
     uint32_t leaf_size; /* The most references in a leaf. */
-    bool plain;         /* Every geometry is. */
     bool spatial;       /* A reference may be split, and then bounds only its part of a quad. */
     bool thrifty;       /* No leaf is divided while it has room. */
     bool over_clusters; /* A reference is named by a struct subtree, not a struct quad. */
@@ -75,6 +86,7 @@ struct builder {
 struct range {
     uint32_t begin, count, room;
     uint32_t depth;
+    float root_area;
 };
 
 INLINE struct quad reference_quad(const box *reference) { return __builtin_bit_cast(struct quad, box_name(reference)); }
@@ -85,9 +97,29 @@ INLINE box quad_reference(box bounds, struct quad quad)
 
 INLINE struct subtree join_subtrees(const struct builder *builder, uint32_t slot, const struct subtree children[2])
 {
+    builder->branches[slot].fixed_leaves = 0;
     builder->branches[slot].children[0] = children[0];
     builder->branches[slot].children[1] = children[1];
     return (struct subtree){ slot, children[0].count + children[1].count, true };
+}
+
+INLINE box leaf_bounds(const box *references, uint32_t count)
+{
+    return box_union(box_union(references[0], references[count - 1]),
+                     box_union(references[(count - 1) / 2], references[count / 2]));
+}
+
+/* Of so many of a node's children that are not nodes. */
+INLINE uint64_t leaf_bytes(const struct builder *builder, uint32_t count)
+{
+    switch (builder->build->kind) {
+    case BUILD_TRIANGLES:
+        return count * sizeof(struct bvh_leaf);
+    case BUILD_BOXES:
+        return align_up(count * sizeof(struct bvh_box), 64);
+    default:
+        return 0;
+    }
 }
 
 INLINE void run_tasks(const struct builder *builder, bool parallel, uint32_t count, pool_function *task, void *context)
@@ -107,6 +139,8 @@ void bvh_gather(struct builder *builder);
 uint32_t bvh_pair_triangles(const struct builder *builder, uint32_t geometry, uint32_t begin, uint32_t end, box *out);
 
 struct subtree bvh_split_sah(const struct builder *builder, struct range range);
+/* A key is a 32-bit code above a place among the gathered references. The keys are in the result's memory. */
+const uint64_t *bvh_sort(const struct builder *builder);
 /* Takes the gathered references. A balanced tree is poor, but always fits. */
 struct subtree bvh_split_morton(const struct builder *builder, bool balanced);
 

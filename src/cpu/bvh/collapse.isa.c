@@ -14,7 +14,7 @@ struct prices {
 struct solution {
     floats16 costs; /* [j]: the least that the subtree costs in at most j + 1 slots of a wide node. */
     box bounds;
-    uint32_t leaves; /* The most slots that it can use. */
+    uint32_t slots; /* The most that it can use. */
 };
 
 struct fork {
@@ -25,21 +25,21 @@ struct fork {
 
 static void solve_branch(const struct prices *prices, struct subtree subtree, struct solution *out);
 
-INLINE void solve_child(void *context, uint32_t side)
+INLINE void solve(const struct prices *prices, struct subtree subtree, struct solution *out)
 {
-    struct fork *fork = context;
-    struct subtree child = fork->children[side];
-    struct solution *out = &fork->solutions[side];
-    if (child.is_branch) {
-        solve_branch(fork->prices, child, out);
+    if (subtree.is_branch) {
+        solve_branch(prices, subtree, out);
         return;
     }
-    const box *references = &fork->prices->builder->references[child.index];
-    uint32_t last = child.count - 1;
-    out->bounds = box_union(box_union(references[0], references[last]),
-                            box_union(references[last / 2], references[(last + 1) / 2]));
-    out->costs = box_area(out->bounds) * fork->prices->leaf_area + fork->prices->leaf;
-    out->leaves = 1;
+    out->bounds = leaf_bounds(&prices->builder->references[subtree.index], subtree.count);
+    out->costs = box_area(out->bounds) * prices->leaf_area + prices->leaf;
+    out->slots = 1;
+}
+
+static void solve_child(void *context, uint32_t side)
+{
+    struct fork *fork = context;
+    solve(fork->prices, fork->children[side], &fork->solutions[side]);
 }
 
 /* The least cost of each number of slots, with the slots that `few` gets in its four lowest bits. Costs are not
@@ -48,7 +48,7 @@ INLINE ints16 best_divisions(const struct solution *few, const struct solution *
 {
     ints16 best = (ints16)(floats16)INFINITE;
     floats16 rest = many->costs;
-    for (uint32_t slots = 1; slots <= MIN(few->leaves, BVH_WIDTH - 1); slots++) {
+    for (uint32_t slots = 1; slots <= MIN(few->slots, BVH_WIDTH - 1); slots++) {
         rest = __builtin_shufflevector(rest, (floats16)INFINITE, 31, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14);
         ints16 costs = (ints16)(rest + ((const float *)&few->costs)[slots - 1]);
         best = __builtin_elementwise_min(best, (costs & ~15) | (int)slots);
@@ -61,77 +61,107 @@ static void solve_branch(const struct prices *prices, struct subtree subtree, st
     typedef uint8_t bytes16 __attribute__((ext_vector_type(16)));
     const ints16 slots = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 };
     struct branch *branch = &prices->builder->branches[subtree.index];
+    if (branch->fixed_leaves) {
+        *out = (struct solution){ box_area(branch->bounds) * prices->node_area + prices->node, branch->bounds, 1 };
+        return;
+    }
     struct fork fork;
-    fork.prices = prices, fork.children = branch->children;
-    if (MIN(branch->children[0].count, branch->children[1].count) >= PARALLEL_REFERENCES) {
+    if (MIN(branch->children[0].count, branch->children[1].count) >= 2 * PARALLEL_REFERENCES) {
+        fork.prices = prices, fork.children = branch->children;
         pool_for(prices->builder->pool, 2, solve_child, &fork);
     } else {
-        solve_child(&fork, 0);
-        solve_child(&fork, 1);
+        solve(prices, branch->children[0], &fork.solutions[0]);
+        solve(prices, branch->children[1], &fork.solutions[1]);
     }
-    int few = fork.solutions[1].leaves < fork.solutions[0].leaves;
+    int few = fork.solutions[1].slots < fork.solutions[0].slots;
     ints16 best = best_divisions(&fork.solutions[few], &fork.solutions[!few]);
     ints16 shares = (((best & 15) ^ -few) + few) + (slots & -few);
     floats16 divided = (floats16)(best & ~15);
 
-    branch->bounds = out->bounds = box_union(fork.solutions[0].bounds, fork.solutions[1].bounds);
+    out->bounds = box_union(fork.solutions[0].bounds, fork.solutions[1].bounds);
     float area = box_area(out->bounds);
     float whole = becomes_node(prices->builder, subtree) ? area * prices->node_area + prices->node + divided.sf
                                                          : area * prices->leaf_area + prices->leaf;
     out->costs = divided < whole ? divided : whole;
-    out->leaves = fork.solutions[0].leaves + fork.solutions[1].leaves;
+    out->slots = fork.solutions[0].slots + fork.solutions[1].slots;
     *(bytes16 *)branch->shares = __builtin_convertvector(shares & (divided < whole), bytes16);
     branch->shares[0] = shares.sf;
 }
 
-struct measuring {
-    const struct builder *builder;
-    uint32_t leaves, nodes;
-    struct subtree children[BVH_WIDTH];
-    uint32_t depths[BVH_WIDTH];
-};
-
-static void list_children(struct measuring *measuring, struct subtree subtree, uint32_t slots, uint32_t share)
+/* Breadth first and without branches, which the processor could not predict. */
+static void open_branches(const struct builder *builder, struct subtree node, struct children *out)
 {
-    const struct builder *builder = measuring->builder;
+    struct {
+        uint32_t index;
+        uint16_t slots, share;
+    } open[BVH_WIDTH] = { { node.index, BVH_WIDTH, builder->branches[node.index].shares[0] } };
+    struct subtree whole[BVH_WIDTH + 1];
+    size_t opened = 1, wholes = 0;
+    for (size_t i = 0; i < opened; i++)
 #pragma unroll
-    for (int side = 0; side < 2; side++) {
-        struct subtree child = builder->branches[subtree.index].children[side];
-        uint32_t own = side ? slots - share : share, next = first_share(builder, child, own);
-        if (next) {
-            list_children(measuring, child, own, next);
-            continue;
+        for (int side = 0; side < 2; side++) {
+            struct subtree child = builder->branches[open[i].index].children[side];
+            uint32_t slots = side ? open[i].slots - open[i].share : open[i].share;
+            uint32_t divisible = -(child.is_branch & (slots > 1));
+            uint32_t share =
+                builder->branches[(child.index & divisible) | (node.index & ~divisible)].shares[slots - 1] & divisible;
+            open[opened].index = child.index, open[opened].slots = slots, open[opened].share = share;
+            whole[wholes] = child;
+            opened += share != 0;
+            wholes += share == 0;
         }
-        measuring->children[measuring->nodes] = child;
-        measuring->nodes += becomes_node(builder, child);
-        measuring->leaves += !becomes_node(builder, child);
+    size_t nodes = 0;
+    for (size_t i = 0; i < wholes; i++) {
+        out->nodes[nodes] = out->leaves[i - nodes] = whole[i];
+        nodes += becomes_node(builder, whole[i]);
+    }
+    out->node_count = nodes;
+    out->leaf_count = wholes - nodes;
+}
+
+void bvh_list_children(const struct builder *builder, struct subtree node, struct children *out)
+{
+    const struct branch *branch = &builder->branches[node.index];
+    if (!node.is_branch) {
+        *out = (struct children){ 1, 0, { node } };
+    } else if (branch->fixed_leaves) {
+        out->leaf_count = branch->fixed_leaves, out->node_count = 0;
+        for (uint32_t i = 0, first = node.index; i < BVH_WIDTH; first += branch->leaf_sizes >> 2 * i++ & 3, first++)
+            out->leaves[i] = (struct subtree){ first, (branch->leaf_sizes >> 2 * i & 3) + 1 };
+    } else {
+        open_branches(builder, node, out);
     }
 }
 
-static uint32_t measure_node(const struct builder *builder, struct subtree node);
+struct measuring {
+    const struct builder *builder;
+    struct children children;
+};
+
+static void measure_node(const struct builder *builder, struct subtree node);
 
 static void measure_child(void *context, uint32_t i)
 {
-    struct measuring *measuring = context;
-    measuring->depths[i] = measure_node(measuring->builder, measuring->children[i]);
+    const struct measuring *measuring = context;
+    measure_node(measuring->builder, measuring->children.nodes[i]);
 }
 
-/* Returns the depth. */
-static uint32_t measure_node(const struct builder *builder, struct subtree node)
+static void measure_node(const struct builder *builder, struct subtree node)
 {
     struct branch *branch = &builder->branches[node.index];
     struct measuring measuring;
-    measuring.builder = builder, measuring.leaves = measuring.nodes = 0;
-    list_children(&measuring, node, BVH_WIDTH, branch->shares[0]);
-    run_tasks(builder, node.count >= 8 * PARALLEL_REFERENCES, measuring.nodes, measure_child, &measuring);
-    uint64_t bytes = sizeof(struct bvh_node) + leaf_bytes(builder, measuring.leaves);
-    uint32_t depth = 0;
-    for (uint32_t i = 0; i < measuring.nodes; i++) {
-        bytes += node_bytes(builder, measuring.children[i]);
-        depth = MAX(depth, measuring.depths[i]);
+    struct children *children = &measuring.children;
+    measuring.builder = builder, children->leaf_count = branch->fixed_leaves, children->node_count = 0;
+    if (!branch->fixed_leaves)
+        open_branches(builder, node, children);
+    run_tasks(builder, node.count >= 16 * PARALLEL_REFERENCES, children->node_count, measure_child, &measuring);
+    branch->bytes = sizeof(struct bvh_node) + leaf_bytes(builder, children->leaf_count);
+    branch->depth = 1;
+    for (uint32_t i = 0; i < children->node_count; i++) {
+        const struct branch *child = &builder->branches[children->nodes[i].index];
+        branch->bytes += child->bytes;
+        branch->depth = MAX(branch->depth, child->depth + 1);
     }
-    branch->bounds = box_with_name(branch->bounds, bytes);
-    return depth + 1;
 }
 
 struct collapsed bvh_collapse(const struct builder *builder, struct subtree root, float area_cost, float byte_cost)
@@ -145,6 +175,7 @@ struct collapsed bvh_collapse(const struct builder *builder, struct subtree root
                              byte_cost * sizeof(struct bvh_node), byte_cost * sizeof(struct bvh_leaf) * triangles };
     struct solution solution;
     solve_branch(&prices, root, &solution);
-    uint32_t depth = measure_node(builder, root);
-    return (struct collapsed){ solution.costs.x, node_bytes(builder, root), depth };
+    measure_node(builder, root);
+    return (struct collapsed){ solution.costs.x, builder->branches[root.index].bytes,
+                               builder->branches[root.index].depth };
 }

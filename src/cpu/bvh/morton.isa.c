@@ -1,250 +1,190 @@
-/* The binary tree for fast building. References are sorted along a Morton curve and cut into clusters, whose codes
- * give their subtrees. The top, which every ray sees, is built over the clusters by surface area (Garanzha,
- * Pantaleoni and McAllister, 2011). References far larger than the rest are clustered apart from them. */
+/* The tree for fast building. References in Morton order are cut into clusters at the boundaries of cells, and a
+ * cluster becomes one wide node, whose leaves are the runs of least area. The top, which every ray sees, is built
+ * over the clusters by surface area (Garanzha, Pantaleoni and McAllister, 2011). */
 #include "cpu/bvh/builder.h"
 
-#include <string.h>
+enum { MAX_CLUSTER = BVH_WIDTH * BVH_LEAF_QUADS, CLUSTERS_IN_TASK = 32 };
+/* The collapse may spread a cluster of so few leaves among the slots of its parent. */
+#define LOOSE_LEAVES TUNE(LL, 7)
+/* What one more leaf costs, as a part of its cluster's area. */
+#define LEAF_PENALTY TUNE(LP, 0.1f)
 
-enum { PASSES = 3, MAX_DIGIT_BITS = 11, MAX_BLOCKS = 16, BLOCK_KEYS = 8192 };
-enum { CHUNKS_IN_TASK = 8 };
-/* How many times the mean length makes a reference large. */
-#define LARGE_FACTOR TUNE(LF, 8.0f)
-
-struct morton {
+struct clustering {
     const struct builder *builder;
-    bool balanced;
-    point origin;
-    float scale, large;
-    uint32_t digit_bits;
-    uint64_t *keys, *spare; /* The code, above the reference's place among the gathered. */
-
-    uint32_t blocks, shift;
-    uint32_t (*places)[1 << MAX_DIGIT_BITS];
-
-    uint32_t cluster_count, clusters_in_task;
+    const uint64_t *keys;
+    box *clusters; /* After the primitives' references. Named by their ranges, and then by their subtrees. */
+    uint32_t count;
+    float penalty;
 };
 
-INLINE uint32_t key_code(uint64_t key) { return key >> 32; }
-
-/* Puts two zeros after each of 11 bits. */
-INLINE ints8 spread_bits(ints8 v)
-{
-    v = (v | v << 16) & 0x070000ff;
-    v = (v | v << 8) & 0x0700f00f;
-    v = (v | v << 4) & 0x430c30c3;
-    return (v | v << 2) & 0x49249249;
-}
-
-/* Of 8 references: whether each is large, above 31 bits of its cell. */
-INLINE ints8 codes_of(const struct morton *morton, const box *references)
-{
-    floats8 rows[2][4], centres[3], sides[3];
-    for (int i = 0; i < 4; i++) {
-        floats8 lower = __builtin_shufflevector(references[i], references[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
-        floats8 upper = __builtin_shufflevector(references[i], references[i + 4], 4, 5, 6, 7, 12, 13, 14, 15);
-        rows[0][i] = upper - lower, rows[1][i] = upper + lower;
-    }
-    transpose_halves(rows[0], centres);
-    transpose_halves(rows[1], sides);
-    ints8 cells[3];
-    for (int axis = 0; axis < 3; axis++)
-        cells[axis] = __builtin_convertvector((centres[axis] - morton->origin[axis]) * morton->scale, ints8);
-    ints8 large = box_union(box_union(sides[0], sides[1]), sides[2]) > morton->large;
-    return (large & INT32_MIN) | spread_bits(cells[0]) | spread_bits(cells[1] >> 1) << 2 |
-           spread_bits(cells[2] >> 1) << 1;
-}
-
-static void make_keys(void *context, uint32_t task)
-{
-    const struct morton *morton = context;
-    const struct builder *builder = morton->builder;
-    uint32_t unsorted = 32 - MIN(PASSES * morton->digit_bits, 32);
-    for (uint32_t c = task * CHUNKS_IN_TASK; c < MIN((task + 1) * CHUNKS_IN_TASK, builder->chunk_count); c++) {
-        uint32_t count = builder->chunks[c].count, place = c * CHUNK_PRIMITIVES, codes[CHUNK_PRIMITIVES];
-        box *references = &builder->gathered[place], last[8];
-        for (uint32_t i = 0; i < count; i += 8) {
-            if (i + 8 > count)
-                for (uint32_t j = 0; j < 8; j++)
-                    last[j] = references[MIN(i + j, count - 1)];
-            ints8 eight = codes_of(morton, i + 8 > count ? last : &references[i]);
-            memcpy(&codes[i], &eight, sizeof eight);
-        }
-        uint64_t *keys = &morton->keys[builder->chunks[c].first];
-        for (uint32_t i = 0; i < count; i++)
-            keys[i] = (uint64_t)(codes[i] >> unsorted) << 32 | (place + i);
-    }
-}
-
-INLINE uint32_t block_begin(const struct morton *morton, uint32_t block)
-{
-    return (uint64_t)morton->builder->count * block / morton->blocks;
-}
-
-static void count_digits(void *context, uint32_t block)
-{
-    const struct morton *morton = context;
-    uint32_t *counts = morton->places[block], mask = (1u << morton->digit_bits) - 1, shift = morton->shift;
-    const uint64_t *keys = morton->keys;
-    memset(counts, 0, sizeof *counts << morton->digit_bits);
-    for (uint32_t i = block_begin(morton, block), end = block_begin(morton, block + 1); i < end; i++)
-        counts[keys[i] >> shift & mask]++;
-}
-
-static void move_keys(void *context, uint32_t block)
-{
-    const struct morton *morton = context;
-    uint32_t *places = morton->places[block], mask = (1u << morton->digit_bits) - 1, shift = morton->shift;
-    const uint64_t *keys = morton->keys;
-    uint64_t *sorted = morton->spare;
-    for (uint32_t i = block_begin(morton, block), end = block_begin(morton, block + 1); i < end; i++)
-        sorted[places[keys[i] >> shift & mask]++] = keys[i];
-}
-
-/* A stable radix sort, so the number of blocks does not show in the result. */
-static void sort_keys(struct morton *morton)
-{
-    struct pool *pool = morton->builder->pool;
-    morton->blocks = MIN(MIN(morton->builder->count / BLOCK_KEYS + 1, pool_threads(pool)), MAX_BLOCKS);
-    morton->places = (void *)morton->builder->branches;
-    for (uint32_t pass = 0; pass < PASSES; pass++) {
-        morton->shift = 32 + pass * morton->digit_bits;
-        pool_for(pool, morton->blocks, count_digits, morton);
-        for (uint32_t digit = 0, place = 0; digit < 1u << morton->digit_bits; digit++)
-            for (uint32_t block = 0; block < morton->blocks; block++) {
-                uint32_t count = morton->places[block][digit];
-                morton->places[block][digit] = place;
-                place += count;
-            }
-        pool_for(pool, morton->blocks, move_keys, morton);
-        uint64_t *sorted = morton->spare;
-        morton->spare = morton->keys;
-        morton->keys = sorted;
-    }
-}
-
-/* How many keys come before the highest bit that differs among them; 0 if none does. */
+/* How many keys come before the highest bit that differs among their codes; 0 if none does. */
 INLINE uint32_t find_boundary(const uint64_t *keys, uint32_t count)
 {
-    uint32_t differing = key_code(keys[0] ^ keys[count - 1]);
+    uint64_t differing = (keys[0] ^ keys[count - 1]) >> 32 << 32;
     if (!differing)
         return 0;
-    uint64_t bit = 1ull << (63 - __builtin_clz(differing));
-    uint32_t low = 0;
+    uint32_t bit = 63 - __builtin_clzll(differing), low = 0;
     for (; count > 1; count -= count / 2)
-        low += keys[low + count / 2] & bit ? 0 : count / 2;
+        low += count / 2 & ((keys[low + count / 2] >> bit & 1) - 1);
     return low + 1;
 }
 
-/* Near the leaves, the best boundary among those that waste no leaf. */
-INLINE uint32_t find_thrifty_boundary(const uint64_t *keys, uint32_t count)
+static void add_cluster(struct clustering *clustering, uint32_t begin, uint32_t count)
 {
-    uint32_t spare = -count % BVH_LEAF_QUADS;
-    uint64_t best = 0;
-    for (uint32_t full = BVH_LEAF_QUADS; full < count; full += BVH_LEAF_QUADS)
-        for (uint32_t i = 0; i < BVH_LEAF_QUADS; i++) {
-            uint32_t at = full - MIN(i, spare);
-            uint64_t jump = (uint64_t)key_code(keys[at - 1] ^ keys[at]) << 32 | at;
-            best = MAX(best, jump);
-        }
-    return (uint32_t)best;
+    clustering->clusters[clustering->count++] = box_with_name(0, (uint64_t)count << 32 | begin);
 }
 
-static struct subtree split_cluster(const struct morton *morton, uint32_t begin, uint32_t count)
+/* Adds at most `most` clusters. They are larger than `size` where that, or equal codes, leave no choice. */
+static void find_clusters(struct clustering *clustering, uint32_t begin, uint32_t count, uint32_t size, uint32_t most)
 {
-    const struct builder *builder = morton->builder;
-    if (count <= builder->leaf_size)
-        return (struct subtree){ begin, count };
-    const uint64_t *keys = &morton->keys[begin];
-    uint32_t first = morton->balanced                                  ? align_up(count / 2, builder->leaf_size)
-                     : builder->leaf_size > 1 && count <= TUNE(TB, 12) ? find_thrifty_boundary(keys, count)
-                                                                       : find_boundary(keys, count);
-    if (!first)
-        return bvh_split_sah(builder, (struct range){ begin, count });
-    struct subtree children[2] = { split_cluster(morton, begin, first),
-                                   split_cluster(morton, begin + first, count - first) };
-    return join_subtrees(builder, begin + first - 1, children);
-}
-
-/* Each cluster has a reference after those of the primitives. At first it is named by its range. */
-INLINE box *cluster_references(const struct morton *morton)
-{
-    return &morton->builder->references[morton->builder->count];
-}
-
-/* Adds at most `most` clusters. */
-static void find_clusters(struct morton *morton, uint32_t begin, uint32_t count, uint32_t size, uint32_t most)
-{
-    uint32_t first = count > size && most > 1 ? find_boundary(&morton->keys[begin], count) : 0;
+    uint32_t first = count > size && most > 1 ? find_boundary(&clustering->keys[begin], count) : 0;
     if (!first) {
-        cluster_references(morton)[morton->cluster_count++] = box_with_name(0, (uint64_t)count << 32 | begin);
+        add_cluster(clustering, begin, count);
         return;
     }
-    uint32_t before = morton->cluster_count;
-    find_clusters(morton, begin, first, size, MAX((uint64_t)most * first / count, 1));
-    find_clusters(morton, begin + first, count - first, size, most - (morton->cluster_count - before));
+    uint32_t before = clustering->count;
+    find_clusters(clustering, begin, first, size, MAX((uint64_t)most * first / count, 1));
+    find_clusters(clustering, begin + first, count - first, size, most - (clustering->count - before));
 }
 
-static box build_cluster(const struct morton *morton, uint32_t begin, uint32_t count)
+/* [n][i]: of the run of n + 1 references that begins with reference i. */
+typedef float run_areas[BVH_LEAF_QUADS][MAX_CLUSTER];
+
+INLINE void measure_runs(const box *references, uint32_t count, run_areas areas)
 {
-    const box *gathered = morton->builder->gathered;
-    const uint64_t *keys = morton->keys;
-    box *references = morton->builder->references, bounds = BOX_EMPTY;
-    for (uint32_t i = begin; i < begin + count; i++) {
-        __builtin_prefetch(&gathered[(uint32_t)keys[i + 16]]);
-        references[i] = gathered[(uint32_t)keys[i]];
-        bounds = box_union(bounds, references[i]);
+    typedef floats8 unaligned __attribute__((aligned(4)));
+    float planes[2][3][MAX_CLUSTER + 8] __attribute__((aligned(32)));
+    for (uint32_t i = 0; i < count + BVH_LEAF_QUADS - 1; i += 8) {
+        floats8 eight[2][3];
+        transpose_boxes(&references[i], eight);
+#pragma unroll
+        for (int j = 0; j < 6; j++)
+            *(floats8 *)&planes[j / 3][j % 3][i] = eight[j / 3][j % 3];
     }
-    struct subtree subtree = split_cluster(morton, begin, count);
+    for (uint32_t i = 0; i < count; i += 8) {
+        floats8 lower[3] = { -INFINITE, -INFINITE, -INFINITE }, upper[3] = { -INFINITE, -INFINITE, -INFINITE },
+                sides[3];
+#pragma unroll
+        for (int n = 0; n < BVH_LEAF_QUADS; n++) {
+#pragma unroll
+            for (int axis = 0; axis < 3; axis++) {
+                lower[axis] = box_union(lower[axis], *(const unaligned *)&planes[0][axis][i + n]);
+                upper[axis] = box_union(upper[axis], *(const unaligned *)&planes[1][axis][i + n]);
+                sides[axis] = lower[axis] + upper[axis];
+            }
+            *(unaligned *)&areas[n][i] = areas_of_sides(sides);
+        }
+    }
+}
+
+/* The cheapest way to cut a cluster into leaves. Returns their number, and their sizes as a branch holds them. */
+INLINE uint32_t choose_leaves(const run_areas areas, uint32_t count, float penalty, uint32_t *sizes)
+{
+    /* The cost of the references from here on, from one place later, and so on; in the low bits, a leaf's size. */
+    float rest[BVH_LEAF_QUADS] = { 0, INFINITE, INFINITE, INFINITE };
+    uint8_t choices[MAX_CLUSTER];
+    for (size_t i = count; i-- > 0;) {
+        u32x4 costs = (u32x4)((point){ areas[0][i], areas[1][i], areas[2][i], areas[3][i] } + penalty +
+                              (point){ rest[0], rest[1], rest[2], rest[3] });
+        uint32_t best = __builtin_reduce_min((costs & ~3u) | (u32x4){ 3, 2, 1, 0 });
+        choices[i] = ~best & 3;
+        rest[3] = rest[2], rest[2] = rest[1], rest[1] = rest[0], rest[0] = bits_float(best);
+    }
+    uint32_t leaves = 0;
+    *sizes = 0;
+    for (uint32_t i = 0; i < count; i += choices[i] + 1)
+        *sizes |= (uint32_t)choices[i] << 2 * (leaves++ % BVH_WIDTH);
+    return leaves;
+}
+
+/* The leaves of a small cluster, as an ordinary subtree. */
+static struct subtree join_leaves(const struct builder *builder, uint32_t begin, uint32_t leaves, uint32_t sizes)
+{
+    if (leaves == 1)
+        return (struct subtree){ begin, (sizes & 3) + 1 };
+    struct subtree children[2] = { join_leaves(builder, begin, leaves / 2, sizes) };
+    children[1] = join_leaves(builder, begin + children[0].count, leaves - leaves / 2, sizes >> 2 * (leaves / 2));
+    return join_subtrees(builder, begin + children[0].count - 1, children);
+}
+
+static struct subtree make_cluster(const struct clustering *clustering, uint32_t begin, uint32_t count, box bounds,
+                                   const box *references)
+{
+    const struct builder *builder = clustering->builder;
+    uint32_t leaves = count, sizes = 0;
+    if (builder->leaf_size > 1) {
+        run_areas areas;
+        measure_runs(references, count, areas);
+        float penalty = box_area(bounds) * clustering->penalty + 0x1p-100f;
+        while ((leaves = choose_leaves(areas, count, penalty, &sizes)) > BVH_WIDTH)
+            penalty *= 4;
+    }
+    if (leaves <= LOOSE_LEAVES)
+        return join_leaves(builder, begin, leaves, sizes);
+    builder->branches[begin] = (struct branch){ .bounds = bounds, .fixed_leaves = leaves, .leaf_sizes = sizes };
+    return (struct subtree){ begin, count, true };
+}
+
+static box build_cluster(const struct clustering *clustering, uint32_t begin, uint32_t count)
+{
+    const struct builder *builder = clustering->builder;
+    const uint64_t *keys = &clustering->keys[begin];
+    const box *gathered = builder->gathered;
+    box *references = &builder->references[begin], bounds = BOX_EMPTY, padded[MAX_CLUSTER + 16];
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&gathered[(uint32_t)keys[i + 32]]);
+        box reference = padded[i % MAX_CLUSTER] = references[i] = gathered[(uint32_t)keys[i]];
+        bounds = box_union(bounds, reference);
+    }
+    struct subtree subtree;
+    if (count > BVH_WIDTH * builder->leaf_size) {
+        subtree = bvh_split_sah(builder, (struct range){ begin, count });
+    } else {
+        for (size_t i = 0; i < 10; i++)
+            padded[count + i] = bounds;
+        subtree = make_cluster(clustering, begin, count, bounds, padded);
+    }
     return box_with_name(bounds, __builtin_bit_cast(uint64_t, subtree));
 }
 
 static void build_clusters(void *context, uint32_t task)
 {
-    const struct morton *morton = context;
-    box *clusters = cluster_references(morton);
-    for (uint32_t i = task * morton->clusters_in_task;
-         i < MIN((task + 1) * morton->clusters_in_task, morton->cluster_count); i++)
-        clusters[i] = build_cluster(morton, (uint32_t)box_name(&clusters[i]), box_name(&clusters[i]) >> 32);
+    const struct clustering *clustering = context;
+    for (uint32_t i = task * CLUSTERS_IN_TASK; i < MIN((task + 1) * CLUSTERS_IN_TASK, clustering->count); i++) {
+        uint64_t range = box_name(&clustering->clusters[i]);
+        clustering->clusters[i] = build_cluster(clustering, (uint32_t)range, range >> 32);
+    }
 }
 
-static void choose_grid(struct morton *morton)
+/* Large references have small clusters, so that the top can place them. */
+static void find_all_clusters(struct clustering *clustering)
 {
-    const struct builder *builder = morton->builder;
-    box centres = BOX_EMPTY;
-    float total_length = 0;
-    for (uint32_t i = 0; i < builder->chunk_count; i++) {
-        centres = box_union(centres, builder->chunks[i].centres);
-        total_length += builder->chunks[i].total_length;
-    }
-    float side = longest(box_sides(centres));
-    morton->origin = box_lower(centres);
-    morton->scale = side > 0x1p-100f ? 2047.9f / side : 0;
-    morton->large = LARGE_FACTOR * total_length / builder->count;
-    morton->digit_bits = MIN((38 - __builtin_clz(builder->count)) / 2, MAX_DIGIT_BITS);
+    const struct builder *builder = clustering->builder;
+    uint32_t count = builder->count, room = builder->capacity - count;
+    uint32_t small =
+        (clustering->keys[0] ^ clustering->keys[count - 1]) >> 63 ? find_boundary(clustering->keys, count) : count;
+    uint32_t size = builder->leaf_size > 1 ? TUNE(CS, 56) : BVH_WIDTH;
+    if (small < count)
+        find_clusters(clustering, small, count - small, MIN((count - small) * TUNE(BC, 16) / count + 1, size),
+                      room / 2);
+    find_clusters(clustering, 0, small, size, room - clustering->count);
 }
 
 struct subtree bvh_split_morton(const struct builder *builder, bool balanced)
 {
-    struct morton morton = { builder, balanced };
-    morton.keys = (uint64_t *)&builder->gathered[builder->build->primitive_count];
-    morton.spare = morton.keys + builder->count;
-    choose_grid(&morton);
-    pool_for(builder->pool, divide_up(builder->chunk_count, CHUNKS_IN_TASK), make_keys, &morton);
-    sort_keys(&morton);
-
-    uint32_t count = builder->count, small = count, room = balanced ? 1 : builder->capacity - count;
-    uint64_t large_bit = 1ull << (31 + MIN(PASSES * morton.digit_bits, 32));
-    if (!balanced && (morton.keys[0] ^ morton.keys[count - 1]) & large_bit)
-        small = find_boundary(morton.keys, count);
-    uint32_t size = MAX(count / TUNE(CC, 2048), TUNE(CS, 48));
-    if (small < count)
-        find_clusters(&morton, small, count - small, MAX((count - small) / TUNE(BC, 1024), TUNE(BS, 4)), room / 2);
-    find_clusters(&morton, 0, small, size, room - morton.cluster_count);
-    morton.clusters_in_task = divide_up(2 * PARALLEL_REFERENCES, size);
-    pool_for(builder->pool, divide_up(morton.cluster_count, morton.clusters_in_task), build_clusters, &morton);
+    struct clustering clustering = { builder, bvh_sort(builder), &builder->references[builder->count],
+                                     .penalty = balanced ? MAX_CLUSTER : LEAF_PENALTY };
+    uint32_t full = BVH_WIDTH * builder->leaf_size;
+    if (balanced)
+        for (uint32_t begin = 0; begin < builder->count; begin += full)
+            add_cluster(&clustering, begin, MIN(builder->count - begin, full));
+    else
+        find_all_clusters(&clustering);
+    pool_for(builder->pool, divide_up(clustering.count, CLUSTERS_IN_TASK), build_clusters, &clustering);
 
     struct builder top = *builder;
     top.leaf_size = 1;
     top.over_clusters = true;
-    return bvh_split_sah(&top, (struct range){ count, morton.cluster_count });
+    return bvh_split_sah(&top,
+                         (struct range){ builder->count, clustering.count, .depth = balanced ? MAX_SAH_DEPTH : 0 });
 }

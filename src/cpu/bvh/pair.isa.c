@@ -30,33 +30,60 @@ INLINE box make_reference(box bounds, uint32_t geometry, uint32_t primitive, uin
     return quad_reference(box_limit(bounds), (struct quad){ primitive, distance, apexes, geometry });
 }
 
+INLINE u32x4 load_indices(const struct geometry *geometry, uint32_t primitive)
+{
+    typedef uint16_t shorts4 __attribute__((ext_vector_type(4), aligned(2)));
+    if (geometry->index_bytes == 4)
+        return *(const u32x4 *)((const uint32_t *)geometry->indices + 3 * (size_t)primitive);
+    return __builtin_convertvector(*(const shorts4 *)((const uint16_t *)geometry->indices + 3 * (size_t)primitive),
+                                   u32x4);
+}
+
+/* The commonest case of all: a plain, indexed and sound triangle that shares an edge with the next. */
+INLINE bool pair_indexed(const struct geometry *geometry, uint32_t index, uint32_t primitive, box *out)
+{
+    u32x4 a = load_indices(geometry, primitive), b = load_indices(geometry, primitive + 1);
+    uint32_t edges = matching_edges(a, b);
+    if (!edges || any_xyz((u32x4)(__builtin_elementwise_max(a, b) >= geometry->vertex_count)))
+        return false;
+    uint32_t apexes = __builtin_ctz(edges);
+    point p = geometry_vertex(geometry, a.x, true), q = geometry_vertex(geometry, a.y, true),
+          r = geometry_vertex(geometry, a.z, true);
+    point s = geometry_vertex(geometry, geometry_raw_index(geometry, 3 * primitive + 3 + apexes % 4), true);
+    if (any_xyz(nan_lanes(p + q + (r + s))))
+        return false;
+    box bounds = box_make(point_min(point_min(p, q), point_min(r, s)), point_max(point_max(p, q), point_max(r, s)));
+    *out = make_reference(bounds, index, primitive, 1, apexes);
+    return true;
+}
+
 /* The quick way: a triangle pairs with the next, if it can. */
 INLINE uint32_t pair_in_order(const struct build *build, uint32_t index, uint32_t begin, uint32_t end, box *out,
-                              bool plain, bool updatable)
+                              bool plain)
 {
-    const struct geometry *geometry = &build->geometries[index];
+    const struct geometry *geometry = &build->geometries[index], copy = *geometry;
+    bool updatable = build->flags & BUILD_ALLOW_UPDATE;
     uint32_t count = 0;
-    for (uint32_t i = begin; i < end;) {
-        struct candidate a = load_candidate(build, geometry, i++, plain, updatable);
-        while (a.kept) {
-            if (i == end) {
-                out[count++] = make_reference(a.bounds, index, i - 1, 0, 0);
-                break;
-            }
-            struct candidate b = load_candidate(build, geometry, i++, plain, updatable);
-            uint32_t edges = b.kept ? shared_edges(&a.triangle, &b.triangle, updatable) : 0;
-            if (edges && spread(a.bounds, b.bounds) <= QUAD_MAX_SPREAD) {
-                out[count++] = make_reference(box_union(a.bounds, b.bounds), index, i - 2, 1, __builtin_ctz(edges));
-                break;
-            }
-            out[count++] = make_reference(a.bounds, index, i - 2, 0, 0);
-            a = b;
-        }
+    for (uint32_t i = begin; i < end; i++) {
+        for (; plain && copy.index_bytes && i + 2 < end && pair_indexed(&copy, index, i, &out[count]); i += 2)
+            count++;
+        struct candidate a = load_candidate(build, geometry, i, plain, updatable);
+        if (!a.kept)
+            continue;
+        out[count++] = make_reference(a.bounds, index, i, 0, 0);
+        if (i + 1 == end)
+            break;
+        struct candidate b = load_candidate(build, geometry, i + 1, plain, updatable);
+        uint32_t edges = b.kept ? shared_edges(&a.triangle, &b.triangle, updatable) : 0;
+        if (edges)
+            out[count - 1] = make_reference(box_union(a.bounds, b.bounds), index, i++, 1, __builtin_ctz(edges));
     }
     return count;
 }
 
 /* The thorough way finds all the shared edges, and takes them from the tightest pair to the loosest. */
+/* Triangles in a row that are this tight pair at once. */
+#define OBVIOUS_SPREAD TUNE(OS, 0.75f)
 enum { EDGE_SLOTS = 8192, GRADES = 8, NO_LINK = 0xffff };
 
 struct link {
@@ -126,10 +153,24 @@ static __attribute__((noinline)) uint32_t pair_best_first(const struct build *bu
     struct candidate candidates[CHUNK_PRIMITIVES];
     for (uint32_t i = begin; i < end; i++)
         candidates[i - begin] = load_candidate(build, geometry, i, plain, updatable);
+    uint32_t count = 0, left = 0;
+    for (struct candidate *a = candidates; a < candidates + (end - begin); a++) {
+        uint32_t edges = a + 1 < candidates + (end - begin) && a[0].kept && a[1].kept
+                             ? shared_edges(&a[0].triangle, &a[1].triangle, updatable)
+                             : 0;
+        if (edges && spread(a[0].bounds, a[1].bounds) <= OBVIOUS_SPREAD) {
+            a[0].kept = a[1].kept = false;
+            out[count++] = make_reference(box_union(a[0].bounds, a[1].bounds), index, begin + (a - candidates), 1,
+                                          __builtin_ctz(edges));
+            a++;
+        }
+        left += a->kept;
+    }
+    if (!left)
+        return count;
+
     struct links links;
     find_links(&links, candidates, end - begin, updatable);
-
-    uint32_t count = 0;
     for (int grade = 0; grade < GRADES; grade++)
         for (uint32_t i = links.heads[grade]; i != NO_LINK; i = links.items[i].next) {
             struct link link = links.items[i];
@@ -149,10 +190,9 @@ static __attribute__((noinline)) uint32_t pair_best_first(const struct build *bu
 uint32_t bvh_pair_triangles(const struct builder *builder, uint32_t geometry, uint32_t begin, uint32_t end, box *out)
 {
     const struct build *build = builder->build;
-    bool updatable = build->flags & BUILD_ALLOW_UPDATE;
     if (!(build->flags & BUILD_FAST_BUILD) && end - begin > 2)
         return pair_best_first(build, geometry, begin, end, out);
     if (!geometry_is_plain(&build->geometries[geometry]))
-        return pair_in_order(build, geometry, begin, end, out, false, updatable);
-    return pair_in_order(build, geometry, begin, end, out, true, updatable);
+        return pair_in_order(build, geometry, begin, end, out, false);
+    return pair_in_order(build, geometry, begin, end, out, true);
 }

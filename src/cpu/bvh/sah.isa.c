@@ -4,11 +4,12 @@
 #include <string.h>
 
 enum { MAX_BINS = 32 };
-/* Past this depth ranges are halved, which bounds the recursion. */
-enum { MAX_SAH_DEPTH = 64 };
 
 /* A plane is tried where the two sides of the best ordinary split have this much of their parent's area in common. */
 #define SPATIAL_OVERLAP TUNE(OV, 0.1f)
+/* But in a short range only if its references, each given the range's area, add up to this much of the root's. */
+#define SPATIAL_WEIGHT TUNE(AL, 0.1f)
+#define SPATIAL_ALWAYS TUNE(MC, 1024)
 /* References that fit one leaf are offered as two when those have less than this much of its area. */
 #define LEAF_SPLIT_GAIN TUNE(LG, 0.7f)
 
@@ -85,27 +86,33 @@ static void merge_bins(struct bins *into, const struct bins *from)
     }
 }
 
-/* The cheapest boundary between bins on each axis. */
+/* The cheapest boundary between bins on each axis. The low half of a vector sweeps up, and the high half down. */
 INLINE point sweep_bins(const struct binning *binning, ints4 *best_bins)
 {
-    const struct builder *builder = binning->pass->builder;
     const struct bins *bins = binning->results;
-    point after[MAX_BINS], best = INFINITE;
-    box x = BOX_EMPTY, y = x, z = x;
-    ints4 counts = 0;
-    for (uint32_t i = binning->bin_count - 1; i > 0; i--) {
-        x = box_union(x, bins->bounds[i][0]), y = box_union(y, bins->bounds[i][1]),
-        z = box_union(z, bins->bounds[i][2]);
-        counts += bins->counts[i];
-        after[i] = counts > 0 ? box_areas(x, y, z) * leaves_for(builder, counts) : INFINITE;
+    uint32_t last = binning->bin_count - 1, leaf_size = binning->pass->builder->leaf_size;
+    floats8 costs[MAX_BINS];
+    box up[3] = { BOX_EMPTY, BOX_EMPTY, BOX_EMPTY }, down[3] = { BOX_EMPTY, BOX_EMPTY, BOX_EMPTY };
+    ints8 counts = leaf_size - 1;
+    for (size_t i = 0; i < last; i++) {
+        floats8 rows[4], sides[3];
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            up[axis] = box_union(bins->bounds[i][axis], up[axis]);
+            down[axis] = box_union(bins->bounds[last - i][axis], down[axis]);
+            rows[axis] = __builtin_shufflevector(up[axis], down[axis], 0, 1, 2, 3, 12, 13, 14, 15) +
+                         __builtin_shufflevector(up[axis], down[axis], 4, 5, 6, 7, 8, 9, 10, 11);
+        }
+        rows[3] = rows[2];
+        transpose_halves(rows, sides);
+        counts += __builtin_shufflevector(bins->counts[i], bins->counts[last - i], 0, 1, 2, 3, 4, 5, 6, 7);
+        /* An empty side makes NaN, which never wins. */
+        costs[i] = areas_of_sides(sides) * __builtin_convertvector(counts >> __builtin_ctz(leaf_size), floats8);
     }
-    x = y = z = BOX_EMPTY;
-    counts = *best_bins = 0;
-    for (uint32_t i = 0; i + 1 < binning->bin_count; i++) {
-        x = box_union(x, bins->bounds[i][0]), y = box_union(y, bins->bounds[i][1]),
-        z = box_union(z, bins->bounds[i][2]);
-        counts += bins->counts[i];
-        point cost = box_areas(x, y, z) * leaves_for(builder, counts) + after[i + 1];
+    point best = INFINITE;
+    *best_bins = 0;
+    for (size_t i = 0; i < last; i++) {
+        point cost = ((const point *)&costs[i])[0] + ((const point *)&costs[last - 1 - i])[1];
         *best_bins = cost < best ? (int)i + 1 : *best_bins;
         best = point_min(best, cost);
     }
@@ -205,7 +212,7 @@ static __attribute__((noinline)) bool divide(const struct pass *pass, const stru
     division.pass = pass, division.split = split, division.spatial = spatial;
     run_pieces(pass, divide_piece, &division);
     for (int side = 0; side < 2; side++) {
-        sides[side] = (struct range){ .depth = pass->range.depth + 1 };
+        sides[side] = (struct range){ .depth = pass->range.depth + 1, .root_area = pass->range.root_area };
         for (uint32_t i = 0; i < pass->pieces; i++)
             sides[side].count += division.counts[i][side];
         if (!sides[side].count)
@@ -223,13 +230,18 @@ static bool split_by_area(const struct builder *builder, struct range range, str
 {
     struct pass pass = { builder, range, piece_count(range) };
     bound_range(&pass);
-    if (range.depth > MAX_SAH_DEPTH || longest(box_sides(pass.centres)) == 0)
+    if (longest(box_sides(pass.centres)) == 0)
         return false;
+    float area = box_area(pass.bounds);
+    if (!range.depth)
+        pass.range.root_area = area;
+    if (range.count < SPATIAL_ALWAYS && area * range.count < SPATIAL_WEIGHT * range.root_area)
+        pass.range.room = 0;
     struct split split = find_split(&pass);
     if (split.cost == INFINITE)
         return false;
     box overlap = box_intersection(split.bounds[0], split.bounds[1]);
-    if (range.room && !box_is_empty(overlap) && box_area(overlap) > SPATIAL_OVERLAP * box_area(pass.bounds)) {
+    if (pass.range.room && !box_is_empty(overlap) && box_area(overlap) > SPATIAL_OVERLAP * area) {
         struct split plane = bvh_find_spatial_split(&pass);
         if (plane.cost < split.cost * TUNE(SB, 0.97f) && divide(&pass, &plane, true, sides))
             return true;
@@ -243,55 +255,94 @@ static void split_at(struct range range, uint32_t count, struct range sides[2])
     sides[1] = (struct range){ range.begin + count, range.count - count, 0, range.depth + 1 };
 }
 
-/* Tries every way to make two leaves of one. The collapse may still join them again. */
-static bool split_leaf(const struct builder *builder, struct range range, struct range sides[2])
+/* Tries every way to divide two to four references. False unless the sides have less than `gain` of the whole area. */
+static bool split_few(const struct builder *builder, struct range range, float gain, struct range sides[2])
 {
-    if (builder->thrifty || range.count < 2)
-        return false;
-    box *references = &builder->references[range.begin], copy[BVH_LEAF_QUADS], unions[1 << BVH_LEAF_QUADS];
-    uint32_t all = (1u << range.count) - 1, best = 0;
-    unions[0] = BOX_EMPTY;
-    for (uint32_t set = 1; set <= all; set++)
-        unions[set] = box_union(unions[set & (set - 1)], references[__builtin_ctz(set)]);
-    float least = LEAF_SPLIT_GAIN * box_area(unions[all]);
-    for (uint32_t set = 1; set <= all / 2; set++) {
-        float area = box_area(unions[set]) + box_area(unions[all ^ set]);
-        best = area < least ? set : best;
-        least = MIN(area, least);
+    box *references = &builder->references[range.begin], boxes[BVH_LEAF_QUADS];
+    for (uint32_t i = 0; i < BVH_LEAF_QUADS; i++)
+        boxes[i] = references[MIN(i, range.count - 1)];
+    /* Lane n is the set whose bits are n, or all that is outside it. */
+    const ints8 sets = { 0, 1, 2, 3, 4, 5, 6, 7 };
+    floats8 areas[2];
+#pragma unroll
+    for (int outside = 0; outside < 2; outside++) {
+        floats8 lengths[3];
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            const float *planes = (const float *)boxes + axis;
+            floats8 lower = outside ? planes[24] : -INFINITE, upper = outside ? planes[28] : -INFINITE;
+#pragma unroll
+            for (int i = 0; i < 3; i++) {
+                ints8 hidden = outside ? (sets & 1 << i) != 0 : (sets & 1 << i) == 0;
+                lower = box_union(lower, (floats8)((ints8)(floats8)planes[8 * i] | hidden));
+                upper = box_union(upper, (floats8)((ints8)(floats8)planes[8 * i + 4] | hidden));
+            }
+            lengths[axis] = lower + upper;
+        }
+        areas[outside] = areas_of_sides(lengths);
     }
-    if (!best)
+    ints8 valid = (sets > 0) & (sets < 1 << (range.count - 1));
+    uint32_t best = __builtin_reduce_min(valid ? ((ints8)(areas[0] + areas[1]) & ~7) | sets : INT32_MAX);
+    if (!(bits_float(best & ~7) < gain * areas[1].x))
         return false;
-    uint32_t places[2] = { __builtin_popcount(best), 0 };
+    uint32_t places[2] = { __builtin_popcount(best & 7), 0 };
     split_at(range, places[0], sides);
     for (uint32_t i = 0; i < range.count; i++)
-        copy[places[best >> i & 1]++] = references[i];
-    memcpy(references, copy, range.count * sizeof(box));
+        references[places[(best & 7) >> i & 1]++] = boxes[i];
+    return true;
+}
+
+/* False when the range is a leaf. The collapse may still join two leaves that are made from one. */
+INLINE bool split_range(const struct builder *builder, struct range range, struct range sides[2])
+{
+    if (range.count <= builder->leaf_size)
+        return range.count > 1 && !builder->thrifty && split_few(builder, range, LEAF_SPLIT_GAIN, sides);
+    bool divided =
+        range.count > 2 && range.depth < MAX_SAH_DEPTH &&
+        (range.count <= BVH_LEAF_QUADS ? split_few(builder, range, 2, sides) : split_by_area(builder, range, sides));
+    if (!divided)
+        split_at(range, (range.count / 2 + builder->leaf_size - 1) & -builder->leaf_size, sides);
     return true;
 }
 
 struct fork {
     const struct builder *builder;
     struct range sides[2];
+    uint32_t slots[2];
     struct subtree children[2];
 };
 
-static void split_side(void *context, uint32_t side)
+static struct subtree build_range(const struct builder *builder, struct range range, uint32_t *slot);
+
+static void build_side(void *context, uint32_t side)
 {
     struct fork *fork = context;
-    fork->children[side] = bvh_split_sah(fork->builder, fork->sides[side]);
+    uint32_t slot = fork->slots[side];
+    fork->children[side] = build_range(fork->builder, fork->sides[side], &slot);
+    fork->slots[side] = slot;
+}
+
+/* Branches are packed from *slot on, for the cache's sake. */
+static struct subtree build_range(const struct builder *builder, struct range range, uint32_t *slot)
+{
+    struct fork fork;
+    if (!split_range(builder, range, fork.sides))
+        return builder->over_clusters ? __builtin_bit_cast(struct subtree, box_name(&builder->references[range.begin]))
+                                      : (struct subtree){ range.begin, range.count };
+    if (MIN(fork.sides[0].count, fork.sides[1].count) >= PARALLEL_REFERENCES / 4) {
+        fork.builder = builder, fork.slots[0] = *slot, fork.slots[1] = fork.sides[1].begin;
+        pool_for(builder->pool, 2, build_side, &fork);
+        *slot = fork.slots[1];
+        return join_subtrees(builder, fork.slots[0], fork.children);
+    }
+    fork.children[0] = build_range(builder, fork.sides[0], slot);
+    uint32_t own = (*slot)++;
+    fork.children[1] = build_range(builder, fork.sides[1], slot);
+    return join_subtrees(builder, own, fork.children);
 }
 
 struct subtree bvh_split_sah(const struct builder *builder, struct range range)
 {
-    struct fork fork = { builder };
-    if (range.count <= builder->leaf_size) {
-        if (builder->over_clusters)
-            return __builtin_bit_cast(struct subtree, box_name(&builder->references[range.begin]));
-        if (!split_leaf(builder, range, fork.sides))
-            return (struct subtree){ range.begin, range.count };
-    } else if (range.count == 2 || !split_by_area(builder, range, fork.sides)) {
-        split_at(range, align_up(range.count / 2, builder->leaf_size), fork.sides);
-    }
-    run_tasks(builder, MIN(fork.sides[0].count, fork.sides[1].count) >= PARALLEL_REFERENCES / 4, 2, split_side, &fork);
-    return join_subtrees(builder, fork.sides[1].begin - 1, fork.children);
+    uint32_t slot = range.begin;
+    return build_range(builder, range, &slot);
 }

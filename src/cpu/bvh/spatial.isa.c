@@ -1,88 +1,87 @@
 /* Splits by a plane, which cuts the quads that cross it (Stich, Friedrich and Dietrich, 2009). */
 #include "cpu/bvh/split.h"
 
-#include "cpu/bvh/leaf.h"
-
-/* Plane i, which is lane i, is the lower side of slab i. */
-enum { SLABS = 16 };
+/* Plane i is the lower side of slab i. A vector holds a group of planes. */
+enum { SLABS = 16, GROUP = 8, GROUPS = SLABS / GROUP };
+/* Only references that cross this many planes are cut before one is chosen. The others count with their boxes. */
+#define WIDE_PLANES TUNE(WP, 3)
 /* A reference that pokes no further than this into a slab is not in it. */
 #define SLAB_TOLERANCE 0x1p-10f
 
-INLINE floats16 lanes_min(floats16 a, floats16 b) { return b < a ? b : a; }
-INLINE floats16 lanes_max(floats16 a, floats16 b) { return b > a ? b : a; }
-/* NaN, which the two above pass over. */
-INLINE floats16 hide(floats16 values, ints16 hidden) { return (floats16)((ints16)values | hidden); }
+static const ints8 lane_numbers = { 0, 1, 2, 3, 4, 5, 6, 7 };
 
-/* A box for each side of each plane, on the two axes after the planes' own. */
-struct pieces {
-    floats16 lower[2][2], upper[2][2]; /* By side, then axis. */
+/* NaN, which unions and intersections pass over. */
+INLINE floats8 hide(floats8 values, ints8 hidden) { return (floats8)((ints8)values | hidden); }
+
+/* What lies on each side of a group of planes, along the two axes after their own. */
+struct parts {
+    floats8 lower[2][2], upper[2][2]; /* By side, then axis. */
 };
 
-INLINE void clear_pieces(struct pieces *pieces)
-{
-    for (int side = 0; side < 2; side++)
-        for (int k = 0; k < 2; k++)
-            pieces->lower[side][k] = INFINITE, pieces->upper[side][k] = -INFINITE;
-}
-
-INLINE struct pieces cut(const struct builder *builder, const box *reference, uint32_t axis, floats16 planes)
+INLINE struct parts cut(const point corners[4], const box *reference, uint32_t axis, floats8 planes)
 {
     static const uint8_t edges[5][2] = { { 0, 1 }, { 0, 2 }, { 1, 2 }, { 0, 3 }, { 1, 3 } };
-    point corners[4];
-    quad_corners(builder->build, reference_quad(reference), corners, builder->plain);
-    if (!reference_quad(reference).distance)
-        corners[3] = corners[2];
     const float *along = (const float *)corners + axis;
-    ints16 above[4];
-    floats16 fractions[5];
+    ints8 above[4];
+    floats8 fractions[5];
 #pragma unroll
     for (int i = 0; i < 4; i++)
         above[i] = along[4 * i] > planes;
 #pragma unroll
     for (int i = 0; i < 5; i++) {
         int p = edges[i][0], q = edges[i][1];
-        fractions[i] = hide((planes - along[4 * p]) * (1 / (along[4 * q] - along[4 * p])), ~(above[p] ^ above[q]));
+        fractions[i] = hide((planes - along[4 * p]) / (along[4 * q] - (floats8)along[4 * p]), above[p] == above[q]);
     }
 
-    struct pieces pieces;
+    struct parts parts;
 #pragma unroll
     for (int k = 0; k < 2; k++) {
         uint32_t other = corner_after(axis, k + 1);
         const float *across = (const float *)corners + other, *limits = (const float *)reference + other;
-        floats16 low = INFINITE, high = -INFINITE;
+        floats8 low = INFINITE, high = -INFINITE;
 #pragma unroll
         for (int i = 0; i < 5; i++) {
-            float from = across[4 * edges[i][0]], to = across[4 * edges[i][1]];
-            floats16 crossing = from + fractions[i] * (to - from);
-            low = lanes_min(low, crossing), high = lanes_max(high, crossing);
+            floats8 from = across[4 * edges[i][0]], to = across[4 * edges[i][1]];
+            floats8 crossing = from + fractions[i] * (to - from);
+            low = box_intersection(low, crossing), high = box_union(high, crossing);
         }
 #pragma unroll
         for (int side = 0; side < 2; side++) {
-            floats16 lower = low, upper = high;
+            floats8 lower = low, upper = high;
 #pragma unroll
             for (int i = 0; i < 4; i++) {
-                floats16 corner = hide(across[4 * i], side ? ~above[i] : above[i]);
-                lower = lanes_min(lower, corner), upper = lanes_max(upper, corner);
+                floats8 corner = hide(across[4 * i], side ? ~above[i] : above[i]);
+                lower = box_intersection(lower, corner), upper = box_union(upper, corner);
             }
-            pieces.lower[side][k] = lanes_max(lower, -limits[0]);
-            pieces.upper[side][k] = lanes_min(upper, limits[4]);
+            parts.lower[side][k] = box_union(lower, -limits[0]);
+            parts.upper[side][k] = box_intersection(upper, limits[4]);
         }
     }
-    return pieces;
+    return parts;
 }
 
 /* One side of one plane, within `whole` on the plane's own axis. */
-INLINE box piece_box(const struct pieces *pieces, box whole, uint32_t axis, uint32_t lane, int side, float plane)
+INLINE box part_box(const struct parts *parts, box whole, uint32_t axis, uint32_t lane, int side, float plane)
 {
-    static const ints8 axes = { 0, 1, 2, 3, 0, 1, 2, 3 };
-    box piece = whole;
+    ints8 axes = lane_numbers & 3;
+    box part = box_intersection(whole, side ? box_make(plane, INFINITE) : box_make(-INFINITE, plane));
+#pragma unroll
     for (int k = 0; k < 2; k++) {
         box values =
-            box_make(((const float *)&pieces->lower[side][k])[lane], ((const float *)&pieces->upper[side][k])[lane]);
-        piece = axes == (int)corner_after(axis, k + 1) ? values : piece;
+            box_make(((const float *)&parts->lower[side][k])[lane], ((const float *)&parts->upper[side][k])[lane]);
+        part = axes == (int)corner_after(axis, k + 1) ? values : part;
     }
-    box half = side ? box_make(plane, INFINITE) : box_make(-INFINITE, plane);
-    return axes == (int)axis ? box_intersection(piece, half) : piece;
+    return axes == 3 ? whole : part;
+}
+
+INLINE void merge_parts(struct parts *into, const struct parts *from, ints8 hidden)
+{
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        into->lower[i / 2][i % 2] =
+            box_intersection(into->lower[i / 2][i % 2], hide(from->lower[i / 2][i % 2], hidden));
+        into->upper[i / 2][i % 2] = box_union(into->upper[i / 2][i % 2], hide(from->upper[i / 2][i % 2], hidden));
+    }
 }
 
 INLINE void slabs_touched(box reference, point origin, point scale, ints4 *first, ints4 *last)
@@ -93,58 +92,51 @@ INLINE void slabs_touched(box reference, point origin, point scale, ints4 *first
     *last = __builtin_convertvector(point_min(SLABS - 1, point_max(low, high)), ints4);
 }
 
-/* Only references that cross several planes are worth cutting before a plane is chosen. */
-enum { WIDE_SLABS = 2 };
-
+/* Everything is by axis, then side. */
 struct slabs {
-    struct pieces wide[3];
-    box narrow[2][SLABS][3]; /* By the slab where they begin, and where they end. */
-    ints4 counts[2][SLABS];  /* Likewise, of all references. */
+    struct parts parts[3][GROUPS];
+    box whole[3][2][SLABS];      /* [0][i] is below plane i + 1, and [1][i] above plane i. */
+    int32_t counts[3][2][SLABS]; /* Of the references that begin in each slab, and that end there. */
 };
 
 struct slicing {
+    ints8 fits[3][GROUPS]; /* The planes whose copies have room. */
     const struct pass *pass;
     struct slabs *results;
     point origin, scale, width;
-    ints4 axes; /* Those that have a plane whose copies fit. */
+    ints4 axes; /* Those with such a plane. */
 };
 
-static const ints16 lane_numbers = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+INLINE floats8 group_planes(const struct slicing *slicing, uint32_t axis, uint32_t group)
+{
+    return slicing->origin[axis] +
+           __builtin_convertvector(lane_numbers + (int)(GROUP * group), floats8) * slicing->width[axis];
+}
 
 INLINE void count_piece(void *context, uint32_t piece)
 {
     const struct slicing *slicing = context;
+    const box *references = slicing->pass->builder->references;
     struct slabs *slabs = &slicing->results[piece];
-    for (int side = 0; side < 2; side++)
-        for (int i = 0; i < SLABS; i++) {
-            slabs->narrow[side][i][0] = slabs->narrow[side][i][1] = slabs->narrow[side][i][2] = BOX_EMPTY;
-            slabs->counts[side][i] = 0;
-        }
+    for (int i = 0; i < 3 * 2 * SLABS; i++)
+        ((box *)slabs->whole)[i] = BOX_EMPTY;
+    __builtin_memset(slabs->counts, 0, sizeof slabs->counts);
     point origin = slicing->origin, scale = slicing->scale;
-    for (uint32_t i = piece_begin(slicing->pass, piece), end = piece_end(slicing->pass, piece); i < end; i++) {
-        box reference = slicing->pass->builder->references[i];
-        ints4 ends[2];
-        slabs_touched(reference, origin, scale, &ends[0], &ends[1]);
+    for (size_t i = piece_begin(slicing->pass, piece), end = piece_end(slicing->pass, piece); i < end; i++) {
+        box reference = references[i];
+        ints4 first, last;
+        slabs_touched(reference, origin, scale, &first, &last);
+        ints4 wide = last - first >= WIDE_PLANES, below = wide ? last : first, above = wide ? first : last;
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
-            box narrow = (box)((ints8)reference | (ints8)(-(ends[1][axis] - ends[0][axis] >= WIDE_SLABS)));
-#pragma unroll
-            for (int side = 0; side < 2; side++) {
-                uint32_t at = ends[side][axis];
-                slabs->narrow[side][at][axis] = box_union(slabs->narrow[side][at][axis], narrow);
-                ((int32_t *)&slabs->counts[side][at])[axis]++;
-            }
+            box *sides[2] = { &slabs->whole[axis][0][(uint32_t)below[axis]],
+                              &slabs->whole[axis][1][(uint32_t)above[axis]] };
+            *sides[0] = box_union(reference, *sides[0]);
+            *sides[1] = box_union(reference, *sides[1]);
+            slabs->counts[axis][0][(uint32_t)first[axis]]++;
+            slabs->counts[axis][1][(uint32_t)last[axis]]++;
         }
     }
-}
-
-static void merge_pieces(struct pieces *into, const struct pieces *from, const ints16 hidden[2])
-{
-    for (int side = 0; side < 2; side++)
-        for (int k = 0; k < 2; k++) {
-            into->lower[side][k] = lanes_min(into->lower[side][k], hide(from->lower[side][k], hidden[side]));
-            into->upper[side][k] = lanes_max(into->upper[side][k], hide(from->upper[side][k], hidden[side]));
-        }
 }
 
 static void cut_piece(void *context, uint32_t piece)
@@ -152,150 +144,180 @@ static void cut_piece(void *context, uint32_t piece)
     const struct slicing *slicing = context;
     const struct builder *builder = slicing->pass->builder;
     struct slabs *slabs = &slicing->results[piece];
-    for (int axis = 0; axis < 3; axis++)
-        clear_pieces(&slabs->wide[axis]);
-    for (uint32_t i = piece_begin(slicing->pass, piece), end = piece_end(slicing->pass, piece); i < end; i++) {
+    for (int i = 0; i < 3 * GROUPS; i++)
+        slabs->parts[i / GROUPS][i % GROUPS] = (struct parts){ { { INFINITE, INFINITE }, { INFINITE, INFINITE } },
+                                                               { { -INFINITE, -INFINITE }, { -INFINITE, -INFINITE } } };
+    for (size_t i = piece_begin(slicing->pass, piece), end = piece_end(slicing->pass, piece); i < end; i++) {
+        const box *reference = &builder->references[i];
         ints4 first, last;
-        slabs_touched(builder->references[i], slicing->origin, slicing->scale, &first, &last);
-        ints4 wide = (last - first >= WIDE_SLABS) & slicing->axes;
-        if (!any_xyz((u32x4)wide))
+        slabs_touched(*reference, slicing->origin, slicing->scale, &first, &last);
+        /* Bit 4 * group + axis. */
+        ints4 wide = (last - first >= WIDE_PLANES) & slicing->axes;
+        uint32_t work = lane_bits(
+            __builtin_shufflevector(wide & (first + 1 < GROUP), wide & (last >= GROUP), 0, 1, 2, 3, 4, 5, 6, 7));
+        if (!work)
             continue;
-        for (int axis = 0; axis < 3; axis++) {
-            if (!wide[axis])
-                continue;
-            floats16 planes =
-                slicing->origin[axis] + __builtin_convertvector(lane_numbers, floats16) * slicing->width[axis];
-            struct pieces pieces = cut(builder, &builder->references[i], axis, planes);
-            merge_pieces(&slabs->wide[axis], &pieces,
-                         (ints16[]){ lane_numbers <= first[axis], lane_numbers > last[axis] });
+        point corners[4];
+        quad_corners(builder->build, reference_quad(reference), corners);
+        for (; work; work &= work - 1) {
+            uint32_t axis = __builtin_ctz(work) % 4, group = __builtin_ctz(work) / 4;
+            struct parts parts = cut(corners, reference, axis, group_planes(slicing, axis, group));
+            ints8 planes = lane_numbers + (int)(GROUP * group);
+            merge_parts(&slabs->parts[axis][group], &parts,
+                        (planes <= ((int32_t *)&first)[axis]) | (planes > ((int32_t *)&last)[axis]));
         }
     }
 }
 
 /* Makes slot i of each side describe all that is on that side of plane i. */
-static void total_narrow(struct slabs *slabs, uint32_t pieces)
+static void total_sides(struct slabs *slabs, uint32_t pieces)
 {
-    for (int side = 0; side < 2; side++)
-        for (uint32_t piece = 1; piece < pieces; piece++)
-            for (int i = 0; i < SLABS; i++) {
-                for (int axis = 0; axis < 3; axis++)
-                    slabs->narrow[side][i][axis] =
-                        box_union(slabs->narrow[side][i][axis], slabs[piece].narrow[side][i][axis]);
-                slabs->counts[side][i] += slabs[piece].counts[side][i];
-            }
-    box before[3] = { BOX_EMPTY, BOX_EMPTY, BOX_EMPTY }, after[3] = { BOX_EMPTY, BOX_EMPTY, BOX_EMPTY };
-    ints4 begun = 0, unended = 0;
-    for (int i = 0, j = SLABS - 1; i < SLABS; i++, j--) {
-        for (int axis = 0; axis < 3; axis++) {
-            box own = slabs->narrow[0][i][axis];
-            slabs->narrow[0][i][axis] = before[axis];
-            before[axis] = box_union(before[axis], own);
-            slabs->narrow[1][j][axis] = after[axis] = box_union(after[axis], slabs->narrow[1][j][axis]);
+    for (uint32_t piece = 1; piece < pieces; piece++)
+        for (int i = 0; i < 3 * 2 * SLABS; i++) {
+            ((box *)slabs->whole)[i] = box_union(((box *)slabs->whole)[i], ((box *)slabs[piece].whole)[i]);
+            ((int32_t *)slabs->counts)[i] += ((int32_t *)slabs[piece].counts)[i];
         }
-        ints4 own = slabs->counts[0][i];
-        slabs->counts[0][i] = begun;
-        begun += own;
-        slabs->counts[1][j] = unended += slabs->counts[1][j];
+    for (int axis = 0; axis < 3; axis++) {
+        box below = BOX_EMPTY, above = BOX_EMPTY;
+        int32_t begun = 0, unended = 0;
+        for (int i = 0, j = SLABS - 1; i < SLABS; i++, j--) {
+            box next = box_union(below, slabs->whole[axis][0][i]);
+            int32_t count = slabs->counts[axis][0][i];
+            slabs->whole[axis][0][i] = below, slabs->counts[axis][0][i] = begun;
+            below = next, begun += count;
+            slabs->whole[axis][1][j] = above = box_union(above, slabs->whole[axis][1][j]);
+            slabs->counts[axis][1][j] = unended += slabs->counts[axis][1][j];
+        }
     }
 }
 
-INLINE ints4 plane_fits(const struct slicing *slicing, int plane)
+INLINE ints8 group_counts(const struct slicing *slicing, uint32_t axis, int side, uint32_t group)
 {
-    ints4 before = slicing->results->counts[0][plane], after = slicing->results->counts[1][plane];
-    return (before > 0) & (after > 0) &
-           (before + after <= (int)(slicing->pass->range.count + slicing->pass->range.room));
+    return ((const ints8 *)slicing->results->counts[axis][side])[group];
 }
 
-INLINE box side_box(const struct slicing *slicing, uint32_t axis, int plane, int side)
+static bool find_fitting_planes(struct slicing *slicing)
 {
-    box narrow = slicing->results->narrow[side][plane][axis];
-    box piece = piece_box(&slicing->results->wide[axis], slicing->pass->bounds, axis, plane, side,
-                          slicing->origin[axis] + plane * slicing->width[axis]);
-    return (ints8){ 0, 1, 2, 3, 0, 1, 2, 3 } == (int)axis ? piece : box_union(piece, narrow);
+    int32_t slots = slicing->pass->range.count + slicing->pass->range.room;
+    for (int axis = 0; axis < 3; axis++)
+        for (int group = 0; group < GROUPS; group++) {
+            ints8 below = group_counts(slicing, axis, 0, group), above = group_counts(slicing, axis, 1, group);
+            slicing->fits[axis][group] = (below > 0) & (above > 0) & (below + above <= slots);
+            slicing->axes[axis] |= -(lane_bits(slicing->fits[axis][group]) != 0);
+        }
+    return any_xyz((u32x4)slicing->axes);
+}
+
+/* Adds the whole references to the parts, and returns the costs of a group's planes. */
+INLINE floats8 finish_group(const struct slicing *slicing, uint32_t axis, uint32_t group)
+{
+    struct parts *parts = &slicing->results->parts[axis][group];
+    floats8 planes = group_planes(slicing, axis, group), costs = 0;
+    box bounds = slicing->pass->bounds;
+#pragma unroll
+    for (int side = 0; side < 2; side++) {
+        floats8 whole[2][3], sides[3];
+        transpose_boxes(&slicing->results->whole[axis][side][GROUP * group], whole);
+#pragma unroll
+        for (int k = 0; k < 2; k++) {
+            parts->lower[side][k] = box_intersection(parts->lower[side][k], -whole[0][(axis + k + 1) % 3]);
+            parts->upper[side][k] = box_union(parts->upper[side][k], whole[1][(axis + k + 1) % 3]);
+            sides[k] = box_union(0, parts->upper[side][k] - parts->lower[side][k]);
+        }
+        sides[2] = box_union(0, side ? box_upper(bounds)[axis] - planes : planes - box_lower(bounds)[axis]);
+        ints8 leaves =
+            (group_counts(slicing, axis, side, group) + (BVH_LEAF_QUADS - 1)) >> __builtin_ctz(BVH_LEAF_QUADS);
+        costs += areas_of_sides(sides) * __builtin_convertvector(leaves, floats8);
+    }
+    return costs;
+}
+
+static struct split choose_plane(const struct slicing *slicing)
+{
+    /* Costs compare as integers, with the axis and the plane in their lowest bits. */
+    ints8 least = INT32_MAX;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++)
+        for (int group = 0; group < GROUPS; group++) {
+            ints8 costs = ((ints8)finish_group(slicing, axis, group) & -4 * SLABS) |
+                          (lane_numbers + GROUP * group + SLABS * axis);
+            least = __builtin_elementwise_min(least, slicing->fits[axis][group] ? costs : INT32_MAX);
+        }
+    uint32_t best = __builtin_reduce_min(least), plane = best % SLABS, axis = best / SLABS % 4;
+    struct split split = { bits_float(best), axis, plane, slicing->origin[axis], slicing->scale[axis] };
+    for (int side = 0; side < 2; side++) {
+        split.counts[side] = slicing->results->counts[axis][side][plane];
+        split.bounds[side] = part_box(&slicing->results->parts[axis][plane / GROUP], slicing->pass->bounds, axis,
+                                      plane % GROUP, side, split.origin + plane * slicing->width[axis]);
+    }
+    return split;
 }
 
 struct split bvh_find_spatial_split(const struct pass *pass)
 {
-    struct split best = { INFINITE };
     if (longest(point_max(pass->bounds.lo, pass->bounds.hi)) > SIDE_LIMIT)
-        return best;
+        return (struct split){ INFINITE };
     struct slabs single;
     point sides = box_sides(pass->bounds);
-    struct slicing slicing = { pass, piece_results(pass, &single), box_lower(pass->bounds),
-                               sides > 0x1p-100f ? (float)SLABS / sides : 0, sides / (float)SLABS };
+    struct slicing slicing = { .pass = pass,
+                               .results = piece_results(pass, &single),
+                               .origin = box_lower(pass->bounds),
+                               .scale = sides > 0x1p-100f ? (float)SLABS / sides : 0,
+                               .width = sides / (float)SLABS };
     run_pieces(pass, count_piece, &slicing);
-    total_narrow(slicing.results, pass->pieces);
-    for (int plane = 1; plane < SLABS; plane++)
-        slicing.axes |= plane_fits(&slicing, plane);
-    if (!any_xyz((u32x4)slicing.axes))
-        return best;
+    total_sides(slicing.results, pass->pieces);
+    if (!find_fitting_planes(&slicing))
+        return (struct split){ INFINITE };
     run_pieces(pass, cut_piece, &slicing);
     for (uint32_t piece = 1; piece < pass->pieces; piece++)
-        for (int axis = 0; axis < 3; axis++)
-            merge_pieces(&slicing.results->wide[axis], &slicing.results[piece].wide[axis], (ints16[]){ 0, 0 });
-
-    for (int plane = 1; plane < SLABS; plane++) {
-        ints4 fits = plane_fits(&slicing, plane);
-        point costs = 0;
-        box bounds[2][3];
-        if (!any_xyz((u32x4)fits))
-            continue;
-#pragma unroll
-        for (int side = 0; side < 2; side++) {
-#pragma unroll
-            for (int axis = 0; axis < 3; axis++)
-                bounds[side][axis] = side_box(&slicing, axis, plane, side);
-            costs += box_areas(bounds[side][0], bounds[side][1], bounds[side][2]) *
-                     leaves_for(pass->builder, slicing.results->counts[side][plane]);
-        }
-        for (int axis = 0; axis < 3; axis++)
-            if (fits[axis] && costs[axis] < best.cost)
-                best = (struct split){ costs[axis],
-                                       axis,
-                                       plane,
-                                       slicing.origin[axis],
-                                       slicing.scale[axis],
-                                       { slicing.results->counts[0][plane][axis],
-                                         slicing.results->counts[1][plane][axis] },
-                                       { bounds[0][axis], bounds[1][axis] } };
-    }
-    return best;
+        for (int i = 0; i < 3 * GROUPS; i++)
+            merge_parts(&slicing.results->parts[i / GROUPS][i % GROUPS],
+                        &slicing.results[piece].parts[i / GROUPS][i % GROUPS], 0);
+    return choose_plane(&slicing);
 }
 
 /* The side where a crossing reference is cheaper whole than cut, or -1. */
-static int cheaper_whole(const struct split *split, box reference)
+INLINE int cheaper_whole(const struct split *split, point areas, box reference)
 {
-    float savings[2];
-    for (int side = 0; side < 2; side++) {
-        float growth = box_area(box_union(split->bounds[side], reference)) - box_area(split->bounds[side]);
-        savings[side] = box_area(split->bounds[!side]) - growth * split->counts[side];
-    }
-    return MAX(savings[0], savings[1]) <= 0 ? -1 : savings[1] > savings[0];
+    point grown = box_areas(box_union(split->bounds[0], reference), box_union(split->bounds[1], reference), reference);
+    point savings = areas.yxzw - (grown - areas) * (point){ split->counts[0], split->counts[1] };
+    return MAX(savings.x, savings.y) <= 0 ? -1 : savings.y > savings.x;
+}
+
+/* Returns the side that gets the whole reference, or -1 when each gets a part. */
+static int cut_reference(const struct builder *builder, const struct split *split, const box *reference, box halves[2])
+{
+    float plane = split->origin + split->bin / split->scale;
+    point corners[4];
+    quad_corners(builder->build, reference_quad(reference), corners);
+    struct parts parts = cut(corners, reference, split->axis, plane);
+    halves[0] = part_box(&parts, *reference, split->axis, 0, 0, plane);
+    halves[1] = part_box(&parts, *reference, split->axis, 0, 1, plane);
+    return box_is_empty(halves[0]) ? 1 : box_is_empty(halves[1]) ? 0 : -1;
 }
 
 void bvh_divide_spatially(const struct builder *builder, const struct split *split, const box *references,
                           uint32_t count, box *sides[2], uint32_t counts[2])
 {
-    uint32_t axis = split->axis;
-    float plane = split->origin + split->bin / split->scale;
-    counts[0] = counts[1] = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        ints4 first, last;
-        slabs_touched(references[i], split->origin, split->scale, &first, &last);
-        int side = first[axis] >= (int)split->bin;
-        if (side == (last[axis] >= (int)split->bin) || (side = cheaper_whole(split, references[i])) >= 0) {
-            sides[side][counts[side]++] = references[i];
-            continue;
+    point areas = box_areas(split->bounds[0], split->bounds[1], split->bounds[1]);
+    const float *planes = (const float *)references + split->axis;
+    float origin = split->origin, scale = split->scale, bin = split->bin;
+    box *below = sides[0], *above = sides[1];
+    for (size_t i = 0; i < count; i++) {
+        /* As in slabs_touched(). */
+        bool is_below = (-planes[8 * i] - origin) * scale + SLAB_TOLERANCE < bin;
+        bool is_above = (planes[8 * i + 4] - origin) * scale - SLAB_TOLERANCE >= bin;
+        int side = !is_below;
+        box halves[2] = { references[i], references[i] };
+        if (UNLIKELY(is_below & is_above) && (side = cheaper_whole(split, areas, references[i])) < 0) {
+            box parts[2];
+            if ((side = cut_reference(builder, split, &references[i], parts)) < 0)
+                halves[0] = parts[0], halves[1] = parts[1];
         }
-        struct pieces pieces = cut(builder, &references[i], axis, plane);
-        box parts[2] = { piece_box(&pieces, references[i], axis, 0, 0, plane),
-                         piece_box(&pieces, references[i], axis, 0, 1, plane) };
-        if (box_is_empty(parts[0]) || box_is_empty(parts[1])) {
-            side = box_is_empty(parts[0]);
-            sides[side][counts[side]++] = references[i];
-            continue;
-        }
-        for (side = 0; side < 2; side++)
-            sides[side][counts[side]++] = parts[side];
+        *below = halves[0], *above = halves[1];
+        below += side != 1;
+        above += side != 0;
     }
+    counts[0] = below - sides[0];
+    counts[1] = above - sides[1];
 }

@@ -42,12 +42,6 @@ INLINE void run_pieces(const struct pass *pass, pool_function *task, void *conte
         pool_for(pass->builder->pool, pass->pieces, task, context);
 }
 
-/* A leaf costs the same however full it is. */
-INLINE point leaves_for(const struct builder *builder, ints4 counts)
-{
-    return __builtin_convertvector((counts + (int)builder->leaf_size - 1) >> __builtin_ctz(builder->leaf_size), point);
-}
-
 /* Bins below `bin` go to the first side. A coordinate's bin is (coordinate - origin) * scale, rounded down. */
 struct split {
     float cost; /* Infinite when there is no split. */

@@ -1,0 +1,147 @@
+/* A leaf's vertices are two dependent loads away. So all the leaves of a node first find theirs, which overlaps the
+ * cache misses, and only then load them. */
+#include "cpu/bvh/leaf.h"
+
+typedef uint32_t words8 __attribute__((ext_vector_type(8)));
+
+/* A leaf's corners are its edge ends, then its apexes. Those of an absent triangle repeat some of the first. */
+enum { CORNERS = 2 * BVH_LEAF_TRIANGLES };
+
+struct vertices {
+    uint32_t offsets[CORNERS];
+    const uint8_t *base; /* NULL when the leaf needs the general way. */
+};
+
+INLINE void find_corners(const struct bvh_leaf *leaf, words8 corners[2])
+{
+    words8 primitives = *(const words8 *)leaf->primitives;
+    words8 apexes = *(const words8 *)leaf->geometries >> BVH_ROTATION_SHIFT & 3;
+    words8 firsts = 3 * (primitives == NO_PRIMITIVE ? primitives.xxxxxxxx : primitives);
+    words8 ends = apexes.s00224466 + (words8){ 2, 1, 2, 1, 2, 1, 2, 1 };
+    corners[0] = firsts.s00224466 + __builtin_elementwise_min(ends, ends - 3);
+    corners[1] = firsts + apexes;
+}
+
+/* Succeeds when the triangles are sound and all from one plain geometry, as nearly all are. */
+INLINE void find_vertices(const struct build *build, const struct bvh_leaf *leaf, struct vertices *out)
+{
+    out->base = NULL;
+    uint32_t index = leaf->geometries[0] & BVH_GEOMETRY_MASK;
+    if (index >= build->count)
+        return;
+    const struct geometry *geometry = &build->geometries[index];
+    words8 corners[2], indices[2];
+    find_corners(leaf, corners);
+    ints8 unusual = ((*(const words8 *)leaf->geometries & BVH_GEOMETRY_MASK) != index) |
+                    (__builtin_elementwise_max(corners[0], corners[1]) >= 3 * geometry->count);
+    if (lane_bits(unusual) || !geometry_is_plain(geometry) || (uint64_t)geometry->vertex_count * geometry->stride >> 32)
+        return;
+#pragma unroll
+    for (int i = 0; i < CORNERS; i++)
+        indices[i / 8][i % 8] = geometry_raw_index(geometry, corners[i / 8][i % 8]);
+    if (lane_bits(__builtin_elementwise_max(indices[0], indices[1]) >= geometry->vertex_count))
+        return;
+    out->base = geometry->data;
+    for (int half = 0; half < 2; half++) {
+        words8 offsets = indices[half] * geometry->stride;
+        __builtin_memcpy(&out->offsets[8 * half], &offsets, sizeof offsets);
+    }
+#pragma unroll
+    for (int i = 0; i < BVH_LEAF_TRIANGLES; i++)
+        __builtin_prefetch(out->base + ((const volatile uint32_t *)out->offsets)[8 + i]);
+}
+
+box bvh_report_damage(const struct build *build)
+{
+    BUILD_FAULT(build, "the source of the update has been overwritten since it was built", 0, 0, 0);
+    return BOX_EMPTY;
+}
+
+static __attribute__((noinline)) void decode_vertices(const struct build *build, const struct bvh_leaf *leaf,
+                                                      point points[CORNERS], struct vertices *out)
+{
+    words8 corners[2];
+    find_corners(leaf, corners);
+    out->base = (const uint8_t *)points;
+    for (int i = 0; i < CORNERS; i++) {
+        int triangle = i < 8 ? i & ~1 : i - 8;
+        uint32_t index =
+            leaf->geometries[leaf->primitives[triangle] == NO_PRIMITIVE ? 0 : triangle] & BVH_GEOMETRY_MASK;
+        uint32_t corner = ((const uint32_t *)corners)[i];
+        const struct geometry *geometry = &build->geometries[MIN(index, build->count - 1)];
+        out->offsets[i] = i * sizeof(point);
+        if (index < build->count && corner < 3 * geometry->count)
+            points[i] = geometry_vertex(geometry, geometry_index(build, geometry, corner), geometry_is_plain(geometry));
+        else
+            points[i] = bvh_report_damage(build).lo;
+    }
+}
+
+/* Those that may be degenerate. Few are, and only they take the exact test. */
+INLINE ints8 doubtful_triangles(const floats8 ends[3], const floats8 apexes[3])
+{
+    floats8 u[3], v[3], normal = 0, terms = 0;
+    for (int i = 0; i < 3; i++)
+        u[i] = ends[i] - apexes[i], v[i] = ends[i].s10325476 - apexes[i];
+    for (int i = 0; i < 3; i++) {
+        floats8 a = u[i] * v[(i + 1) % 3], b = v[i] * u[(i + 1) % 3];
+        normal += __builtin_elementwise_abs(a - b);
+        terms += __builtin_elementwise_abs(a) + __builtin_elementwise_abs(b);
+    }
+    return ~(normal > terms * 0x1p-21f);
+}
+
+static __attribute__((noinline, cold)) void mark_degenerates(struct bvh_leaf *leaf, uint32_t doubtful)
+{
+    for (; doubtful; doubtful &= doubtful - 1) {
+        int i = __builtin_ctz(doubtful);
+        point a = 0, b = 0, c = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            a[axis] = leaf->axes[axis].apexes[i];
+            b[axis] = leaf->axes[axis].edge_ends[i ^ 1];
+            c[axis] = leaf->axes[axis].edge_ends[i];
+        }
+        if (triangle_is_degenerate(a, b, c))
+            leaf->geometries[i] |= BVH_DEGENERATE;
+    }
+}
+
+INLINE box load_vertices(struct bvh_leaf *leaf, const struct vertices *vertices)
+{
+    floats8 rows[4], columns[2][3], low = INFINITE, high = -INFINITE;
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            const uint32_t *offsets = &vertices->offsets[8 * half + i];
+            rows[i] = __builtin_shufflevector(*(const point *)(vertices->base + offsets[0]),
+                                              *(const point *)(vertices->base + offsets[4]), 0, 1, 2, 3, 4, 5, 6, 7);
+            low = box_intersection(low, rows[i]), high = box_union(high, rows[i]);
+        }
+        transpose_halves(rows, columns[half]);
+    }
+    ints8 absent = *(const words8 *)leaf->primitives == NO_PRIMITIVE;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        *(ints8 *)leaf->axes[axis].edge_ends = (ints8)columns[0][axis] | absent.s00224466;
+        *(ints8 *)leaf->axes[axis].apexes = (ints8)columns[1][axis] | absent;
+    }
+    *(ints8 *)leaf->geometries &= ~BVH_DEGENERATE;
+    uint32_t doubtful = lane_bits(doubtful_triangles(columns[0], columns[1]) & ~absent);
+    if (UNLIKELY(doubtful))
+        mark_degenerates(leaf, doubtful);
+    return box_limit(box_make(point_min(low.lo, low.hi), point_max(high.lo, high.hi)));
+}
+
+void bvh_fill_leaves(const struct build *build, struct bvh_leaf *leaves, uint32_t count, box *bounds)
+{
+    struct vertices vertices[BVH_WIDTH];
+    for (uint32_t i = 0; i < count; i++)
+        find_vertices(build, &leaves[i], &vertices[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        point decoded[CORNERS];
+        if (UNLIKELY(!vertices[i].base))
+            decode_vertices(build, &leaves[i], decoded, &vertices[i]);
+        bounds[i] = load_vertices(&leaves[i], &vertices[i]);
+    }
+}
