@@ -113,7 +113,9 @@ static HRESULT allocate(struct descriptor_heap *heap)
 HRESULT METHOD device_CreateDescriptorHeap(struct device *device, const D3D12_DESCRIPTOR_HEAP_DESC *desc, REFIID iid,
                                            void **out)
 {
-    clear_out(out);
+    HRESULT hr = device_begin_create(device, "CreateDescriptorHeap", desc ? desc->NodeMask : 0, out);
+    if (FAILED(hr))
+        return hr;
     if (!desc || (uint32_t)desc->Type >= D3D12_DESCRIPTOR_HEAP_TYPE_NUM_TYPES)
         return FAIL(E_INVALIDARG,
                     "CreateDescriptorHeap needs a description whose Type is CBV_SRV_UAV, SAMPLER, RTV or DSV");

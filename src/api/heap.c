@@ -30,7 +30,9 @@ HRESULT METHOD device_CreateHeap1(struct device *device, const D3D12_HEAP_DESC *
                                   ID3D12ProtectedResourceSession *protected_session, REFIID iid, void **out)
 {
     struct reason why;
-    clear_out(out);
+    HRESULT hr = device_begin_create(device, "CreateHeap", 0, out);
+    if (FAILED(hr))
+        return hr;
     if (!desc || protected_session)
         return FAIL(E_INVALIDARG, "CreateHeap needs a description, and weft has no protected sessions");
     if (!weft_heap_check(device->core, desc, false, &why))

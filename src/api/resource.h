@@ -23,5 +23,12 @@ static inline struct resource *resource_from(ID3D12Resource *resource)
     return object_from(resource, &resource_class);
 }
 
+/* NULL for a resource of another device too. */
+static inline struct resource *device_resource(const struct device *device, ID3D12Resource *given)
+{
+    struct resource *resource = resource_from(given);
+    return resource && resource->base.device == device ? resource : NULL;
+}
+
 /* The newer description only adds a member at the end. */
 static inline const D3D12_RESOURCE_DESC *older_desc(const D3D12_RESOURCE_DESC1 *desc) { return (const void *)desc; }

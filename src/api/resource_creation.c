@@ -35,7 +35,9 @@ static HRESULT create_committed(struct device *device, const D3D12_HEAP_PROPERTI
 {
     struct weft_resource plan;
     struct reason why;
-    clear_out(out);
+    HRESULT hr = device_begin_create(device, "CreateCommittedResource", 0, out);
+    if (FAILED(hr))
+        return hr;
     if (!properties)
         return FAIL(E_INVALIDARG, "CreateCommittedResource: pHeapProperties is NULL");
     if (!plan_creation(creation, &plan, &why))
@@ -47,7 +49,7 @@ static HRESULT create_committed(struct device *device, const D3D12_HEAP_PROPERTI
         !weft_resource_check_heap(&plan, creation->state, &desc, &why))
         return FAIL(E_INVALIDARG, "CreateCommittedResource: %s", why.text);
     struct weft_heap *heap = NULL;
-    HRESULT hr = out ? weft_heap_create(device->core, &desc, &heap) : S_OK;
+    hr = out ? weft_heap_create(device->core, &desc, &heap) : S_OK;
     if (SUCCEEDED(hr))
         hr = create(device, &plan, heap, 0, iid, out);
     counted_drop(heap);
@@ -59,7 +61,9 @@ static HRESULT create_placed(struct device *device, struct heap *heap, uint64_t 
 {
     struct weft_resource plan;
     struct reason why;
-    clear_out(out);
+    HRESULT hr = device_begin_create(device, "CreatePlacedResource", 0, out);
+    if (FAILED(hr))
+        return hr;
     if (!heap || heap->base.device != device)
         return FAIL(E_INVALIDARG, "CreatePlacedResource: pHeap is not a heap of this device");
     if (!plan_creation(creation, &plan, &why) ||
@@ -73,7 +77,9 @@ static HRESULT create_reserved(struct device *device, const struct creation *cre
 {
     struct weft_resource plan;
     struct reason why;
-    clear_out(out);
+    HRESULT hr = device_begin_create(device, "CreateReservedResource", 0, out);
+    if (FAILED(hr))
+        return hr;
     if (!device->core->backend->sparse)
         return FAIL(E_INVALIDARG, "CreateReservedResource: this adapter has no tiled resources");
     if (!plan_creation(creation, &plan, &why))

@@ -4,6 +4,7 @@
 void resource_features(const struct weft_device *device, struct features *features)
 {
     features->options.ResourceHeapTier = D3D12_RESOURCE_HEAP_TIER_2;
+    features->options.TiledResourcesTier = device->backend->sparse ? D3D12_TILED_RESOURCES_TIER_2 : 0;
     features->options.TypedUAVLoadAdditionalFormats = TRUE;
     features->options3.CastingFullyTypedFormatSupported = TRUE;
     features->options4.MSAA64KBAlignedTextureSupported = TRUE;

@@ -49,11 +49,9 @@ void METHOD device_GetCopyableFootprints(struct device *device, const D3D12_RESO
                                          UINT first_subresource, UINT subresource_count, UINT64 base_offset,
                                          D3D12_PLACED_SUBRESOURCE_FOOTPRINT *layouts, UINT *row_count,
                                          UINT64 *row_size_in_bytes, UINT64 *total_bytes);
-void METHOD device_GetResourceTiling(struct device *device, ID3D12Resource *tiled_resource,
-                                     UINT *tiles_for_entire_resource_count, D3D12_PACKED_MIP_INFO *packed_mip_desc,
-                                     D3D12_TILE_SHAPE *standard_tile_shape_for_non_packed_mips,
-                                     UINT *subresource_tiling_count, UINT first_subresource_tiling_to_get,
-                                     D3D12_SUBRESOURCE_TILING *subresource_tilings_for_non_packed_mips);
+void METHOD device_GetResourceTiling(struct device *device, ID3D12Resource *tiled_resource, UINT *tile_count,
+                                     D3D12_PACKED_MIP_INFO *packed, D3D12_TILE_SHAPE *shape, UINT *tiling_count,
+                                     UINT first_subresource, D3D12_SUBRESOURCE_TILING *tilings);
 HRESULT METHOD device_OpenExistingHeapFromAddress(struct device *device, const void *address, REFIID iid, void **out);
 HRESULT METHOD device_OpenExistingHeapFromFileMapping(struct device *device, HANDLE file_mapping, REFIID iid,
                                                       void **out);
@@ -117,9 +115,8 @@ void METHOD list_CopyTextureRegion(struct command_list *list, const D3D12_TEXTUR
                                    const D3D12_BOX *from_box);
 void METHOD list_CopyResource(struct command_list *list, ID3D12Resource *to_resource, ID3D12Resource *from_resource);
 void METHOD list_CopyTiles(struct command_list *list, ID3D12Resource *tiled_resource,
-                           const D3D12_TILED_RESOURCE_COORDINATE *tile_region_start_coordinate,
-                           const D3D12_TILE_REGION_SIZE *tile_region_size, ID3D12Resource *buffer,
-                           UINT64 buffer_start_offset_in_bytes, D3D12_TILE_COPY_FLAGS flags);
+                           const D3D12_TILED_RESOURCE_COORDINATE *start, const D3D12_TILE_REGION_SIZE *size,
+                           ID3D12Resource *buffer, UINT64 buffer_offset, D3D12_TILE_COPY_FLAGS flags);
 void METHOD list_ClearUnorderedAccessViewUint(struct command_list *list,
                                               D3D12_GPU_DESCRIPTOR_HANDLE view_gpu_handle_in_current_heap,
                                               D3D12_CPU_DESCRIPTOR_HANDLE view_cpu_handle, ID3D12Resource *resource,

@@ -16,13 +16,13 @@ static bool copy_begin(struct copy_call *call, struct command_list *list, const 
 {
     call->list = list;
     call->name = name;
-    call->to = resource_from(to);
-    call->from = resource_from(from);
+    call->to = device_resource(list->base.device, to);
+    call->from = device_resource(list->base.device, from);
     if (!list_accepts(list, name, ON_DIRECT | ON_COMPUTE | ON_COPY))
         return false;
-    if (!call->to || call->to->base.device != list->base.device)
+    if (!call->to)
         return LIST_FAIL(list, name, "the destination is not a resource of this device");
-    if (!call->from || call->from->base.device != list->base.device)
+    if (!call->from)
         return LIST_FAIL(list, name, "the source is not a resource of this device");
     return true;
 }

@@ -15,10 +15,9 @@ static void *slot(struct device *device, const char *call, D3D12_CPU_DESCRIPTOR_
 
 static bool core_of(struct device *device, ID3D12Resource *given, const struct weft_resource **core, struct reason *why)
 {
-    struct resource *resource = resource_from(given);
+    struct resource *resource = device_resource(device, given);
     *core = resource ? resource->core : NULL;
-    return !given || (resource && resource->base.device == device) ||
-           REFUSE(why, "it is not a resource of this device");
+    return !given || resource || REFUSE(why, "it is not a resource of this device");
 }
 
 static void refuse(struct device *device, const char *call, ID3D12Resource *given, const struct reason *why)

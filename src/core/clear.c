@@ -29,7 +29,7 @@ static bool plan_fill(struct transfer_end *end, const D3D12_RECT *rect, const ui
 HRESULT replay_fill_surface(const struct replay *replay, const struct surface *surface, const D3D12_RECT *rect,
                             const uint32_t element[4], const char *what)
 {
-    struct transfer_end end = surface_end(surface);
+    struct transfer_end end = surface_end(surface, false);
     struct transfer fill;
     if (!plan_fill(&end, rect, element, &fill))
         return S_OK;
@@ -41,9 +41,13 @@ HRESULT replay_fill_surface(const struct replay *replay, const struct surface *s
 static struct transfer_end buffer_end(const struct descriptor *view)
 {
     uint32_t format = view->key & VIEW_FORMAT ? view->key & VIEW_FORMAT : DXGI_FORMAT_R32_UINT;
-    return (struct transfer_end){ view->address,    view->buffer.size,
-                                  .format = format, .width = view->buffer.size / format_info(format)->bytes,
-                                  .height = 1,      .layers = 1 };
+    return (struct transfer_end){ view->address,
+                                  view->buffer.size,
+                                  view->key & VIEW_TILED,
+                                  .format = format,
+                                  .width = view->buffer.size / format_info(format)->bytes,
+                                  .height = 1,
+                                  .layers = 1 };
 }
 
 bool weft_record_clear_view(struct recorder *recorder, const struct descriptor *view, const uint32_t values[4],
@@ -56,7 +60,7 @@ bool weft_record_clear_view(struct recorder *recorder, const struct descriptor *
     struct transfer_end end = buffer_end(view);
     if (view->kind == DESCRIPTOR_TEXTURE) {
         struct surface surface = descriptor_surface(view);
-        end = surface_end(&surface);
+        end = surface_end(&surface, view->key & VIEW_TILED);
     }
     uint32_t element[4];
     (convert ? format_pack : format_pack_bits)(end.format, values, element);

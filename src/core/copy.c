@@ -2,22 +2,19 @@
 #include "core/transfer.h"
 #include "util/log.h"
 
-static bool check_range(const char *end, const struct weft_resource *buffer, uint64_t offset, uint64_t size,
-                        struct reason *why)
+static void record_bytes(struct recorder *recorder, const char *what, struct transfer_end to, struct transfer_end from)
 {
-    if (!resource_is_buffer(buffer))
-        return REFUSE(why, "the %s is a texture, where a buffer is needed", end);
-    return (offset <= buffer->size && size <= buffer->size - offset) ||
-           REFUSE(why, "%lu bytes from offset %lu do not fit the %s, which has %lu", size, offset, end, buffer->size);
+    record_copy_bytes(recorder, what, &to, &from);
 }
 
 bool weft_record_copy_buffer(struct recorder *recorder, const char *what, const struct weft_resource *to,
                              uint64_t to_offset, const struct weft_resource *from, uint64_t from_offset, uint64_t size,
                              struct reason *why)
 {
-    if (!check_range("destination", to, to_offset, size, why) || !check_range("source", from, from_offset, size, why))
+    if (!buffer_check_range("destination", to, to_offset, size, why) ||
+        !buffer_check_range("source", from, from_offset, size, why))
         return false;
-    weft_record_copy_bytes(recorder, what, to->address + to_offset, from->address + from_offset, size);
+    record_bytes(recorder, what, bytes_end(to, to_offset, size), bytes_end(from, from_offset, size));
     return true;
 }
 
@@ -28,7 +25,7 @@ static bool footprint_end(const char *name, const struct weft_resource *buffer,
 {
     const D3D12_SUBRESOURCE_FOOTPRINT *shape = &placed->Footprint;
     const struct format *info = format_info(shape->Format);
-    if (!check_range(name, buffer, placed->Offset, 0, why))
+    if (!buffer_check_range(name, buffer, placed->Offset, 0, why))
         return false;
     if (!info->bytes)
         return REFUSE(why, "the %s's footprint has format %u (%s)", name, shape->Format,
@@ -36,6 +33,7 @@ static bool footprint_end(const char *name, const struct weft_resource *buffer,
     *end = (struct transfer_end){
         .address = buffer->address + placed->Offset,
         .size = buffer->size - placed->Offset,
+        .reserved = !buffer->heap,
         .image.row_bytes = shape->RowPitch,
         .format = shape->Format,
         .width = divide_up(shape->Width, info->block_width),
@@ -56,7 +54,7 @@ static bool location_end(const char *name, struct copy_location at, struct trans
     if (!subresource_check(at.resource, at.location->SubresourceIndex, why))
         return false;
     struct surface surface = subresource_surface(at.resource, at.location->SubresourceIndex);
-    *end = surface_end(&surface);
+    *end = surface_end(&surface, !at.resource->heap);
     return true;
 }
 
@@ -177,15 +175,15 @@ bool weft_record_copy_resource(struct recorder *recorder, const struct weft_reso
                       "the source has Dimension %u, %u slices and %u mip levels, but the destination %u, %u and %u",
                       b->Dimension, b->DepthOrArraySize, b->MipLevels, a->Dimension, a->DepthOrArraySize, a->MipLevels);
     if (same_layout(to, from)) {
-        weft_record_copy_bytes(recorder, "CopyResource", to->address, from->address, to->size);
+        record_bytes(recorder, "CopyResource", bytes_end(to, 0, to->size), bytes_end(from, 0, to->size));
         return true;
     }
     uint32_t planes = to->layout.stencil_offset && from->layout.stencil_offset ? 2 : 1;
     for (uint32_t i = 0; i < planes * a->MipLevels; i++) {
         struct surface target = weft_texture_surface(to, i / planes, i % planes);
         struct surface source = weft_texture_surface(from, i / planes, i % planes);
-        if (!record_box(recorder, "CopyResource", surface_end(&target), (uint32_t[3]){ 0 }, surface_end(&source), NULL,
-                        why))
+        if (!record_box(recorder, "CopyResource", surface_end(&target, !to->heap), (uint32_t[3]){ 0 },
+                        surface_end(&source, !from->heap), NULL, why))
             return false;
     }
     return true;
@@ -217,7 +215,7 @@ bool weft_texture_access(const struct weft_resource *texture, uint32_t subresour
     if (!data)
         return REFUSE(why, "the data pointer is NULL");
     struct surface surface = subresource_surface(texture, subresource);
-    struct transfer_end end = surface_end(&surface);
+    struct transfer_end end = surface_end(&surface, false);
     struct transfer transfer = box_shape(&end, box);
     const uint32_t corner[3] = { box ? box->left : 0, box ? box->top : 0, box ? box->front : 0 };
     if (!transfer.layers)

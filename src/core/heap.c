@@ -78,6 +78,7 @@ HRESULT weft_heap_create(struct weft_device *device, const D3D12_HEAP_DESC *desc
         return FAIL(E_OUTOFMEMORY, "no memory for a heap");
     counted_init(&heap->counted, heap_destroy);
     heap->device = device;
+    pthread_mutex_init(&heap->lock, NULL);
     heap->desc = *desc;
     heap->desc.Properties.CreationNodeMask = heap->desc.Properties.VisibleNodeMask = 1;
     if (!desc->Alignment)

@@ -6,6 +6,8 @@
 #include "device/format.h"
 #include "device/layout.h"
 
+#include <pthread.h>
+
 enum { SAMPLE_COUNT_MAX = 8 };
 
 struct weft_heap {
@@ -13,6 +15,8 @@ struct weft_heap {
     struct weft_device *device;
     D3D12_HEAP_DESC desc;
     struct memory memory;
+    pthread_mutex_t lock;       /* For the two below. */
+    bool had_resources, shared; /* A shared heap's tiles can be mapped. */
 };
 
 struct texture_layout {
@@ -31,7 +35,7 @@ struct weft_resource {
     uint64_t address, size;
     uint8_t *host;                /* NULL unless the program may map it. */
     struct texture_layout layout; /* Zeros for a buffer. */
-    struct tile_map *tiles;       /* Of a reserved resource. */
+    struct memory reserved;       /* Of a reserved resource. */
 };
 
 static inline bool resource_is_buffer(const struct weft_resource *resource)
@@ -43,6 +47,10 @@ static inline bool resource_is_volume(const struct weft_resource *resource)
 {
     return resource->desc.Dimension == D3D12_RESOURCE_DIMENSION_TEXTURE3D;
 }
+
+/* `name` says which buffer it is. */
+bool buffer_check_range(const char *name, const struct weft_resource *buffer, uint64_t offset, uint64_t size,
+                        struct reason *why);
 
 /* The custom properties that a heap type stands for. */
 D3D12_HEAP_PROPERTIES weft_custom_heap_properties(const struct weft_device *device, D3D12_HEAP_TYPE type);

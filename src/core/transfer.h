@@ -21,17 +21,21 @@ void host_transfer(struct pool *pool, const struct transfer *transfer);
 /* A surface or a footprint as one end of a transfer, with a GPU address in place of the image's pointer. */
 struct transfer_end {
     uint64_t address, size;
+    bool reserved; /* It may have unmapped tiles. */
     struct image image;
     uint32_t format;
     uint32_t width, height, layers; /* In elements. */
 };
 
-struct transfer_end surface_end(const struct surface *surface);
+struct transfer_end surface_end(const struct surface *surface, bool reserved);
+struct transfer_end bytes_end(const struct weft_resource *resource, uint64_t offset, uint64_t size);
 
 /* `what` must outlive the commands. The corners are in the ends' images; `shape` has no images. */
 void record_transfer(struct recorder *recorder, const char *what, const struct transfer_end *to,
                      const struct transfer_end *from, const struct transfer *shape);
-void weft_record_copy_bytes(struct recorder *recorder, const char *what, uint64_t to, uint64_t from, uint64_t size);
+/* The ends are of one size. */
+void record_copy_bytes(struct recorder *recorder, const char *what, const struct transfer_end *to,
+                       const struct transfer_end *from);
 
 /* Each checks its arguments, and records nothing when it refuses. */
 bool weft_record_copy_buffer(struct recorder *recorder, const char *what, const struct weft_resource *to,
