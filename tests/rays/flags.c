@@ -81,7 +81,7 @@ static struct probe make_probe(enum route route, uint32_t pipeline_flags)
         random_below(2) ? INFINITY : 30.1f + random_below(25),
         ONE_OF(0, 0, RAY(FORCE_OPAQUE), RAY(FORCE_NON_OPAQUE), RAY(CULL_OPAQUE), RAY(CULL_NON_OPAQUE)) |
             ONE_OF(0, 0, 0, RAY(ACCEPT_FIRST_HIT_AND_END_SEARCH)),
-        random_u32() & random_u32(),
+        random_u32() & ~random_below(256),
         random_u32(),
         random_u32(),
         random_u32() << 16 | random_below(MISS_RECORDS),
