@@ -5,9 +5,6 @@
 
 /* A chunk is one vector of rays: a wave, or half of one. Sets of chunks are bits. */
 enum { WAVE_CHUNKS = TRACE_LANES / VECTOR_LANES, MAX_CHUNKS = TRACE_MAX_WAVES * WAVE_CHUNKS };
-#define FOR_EACH_BIT(index, bits)                                                                            \
-    for (uint32_t left_##index = (bits), index; left_##index && (index = __builtin_ctz(left_##index), true); \
-         left_##index &= left_##index - 1)
 
 /* A chunk in one level's space, with the axes rotated as the triangle test wants them. */
 struct chunk {

@@ -2,8 +2,6 @@
  * what is left is tested ray by ray, a vector of them at a time. */
 #include "cpu/trace/frustum.h"
 
-#define SET_WHERE(type, place, condition, value) ((place) = (condition) ? (type)(value) : (place))
-
 /* The first ray of a group, whose octant and axis the others must share. */
 struct leader {
     float origin[3], direction[3];
@@ -423,17 +421,17 @@ static void visit_instance(struct packet *packet, uint32_t reference, uint32_t c
 static void visit_node(struct packet *packet, struct group *group, uint32_t reference, uint32_t chunk_set)
 {
     const struct bvh_node *node = (const void *)(group->structure + bvh_offset(reference));
-    int32_t slots[BVH_WIDTH], distances[BVH_WIDTH];
     i32x16 entry, chosen = frustum_test_node(group, node, &entry);
-    uint32_t count = store_chosen_in_order(chosen, node->orders[group->octant],
-                                           (i32x16){ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 }, entry,
-                                           slots, distances);
-    while (count--) {
-        if (distances[count] >= group->frustum.exit)
+    static const uint64_t natural = NATURAL_ORDER;
+    const uint64_t *order = packet->flags & RAY_ACCEPT_FIRST_HIT ? &natural : &node->orders[group->octant];
+    for (uint32_t left = lanes_in_order(to_bytes(chosen), order); left;) {
+        uint32_t last = 31 - __builtin_clz(left), slot = *order >> 4 * last & 15;
+        left ^= 1u << last;
+        if (((const int32_t *)&entry)[slot] >= group->frustum.exit)
             continue;
-        uint32_t child = node->children[slots[count]], passed, triangles;
+        uint32_t child = node->children[slot], passed, triangles;
         const void *place = group->structure + bvh_offset(child);
-        struct box box = child_box(group, node, slots[count]);
+        struct box box = child_box(group, node, slot);
         if (bvh_kind(child) == BVH_NODE) {
             if ((passed = narrow_to_box(group, &box, chunk_set)))
                 visit_node(packet, group, child, passed);

@@ -31,37 +31,6 @@ enum { EXIT_NEVER = -SLACK_ULPS, EXIT_LAST = 0x7f7fffff - SLACK_ULPS };
         MAX(least, most);                            \
     })
 
-/* A ray's line against the eight triangles of a leaf. */
-struct leaf_test {
-    f32x8 t, weights[3];
-    uint32_t on_edge; /* Those that only triangle_test() can decide. */
-    uint32_t clockwise;
-};
-
-/* `axes` are the leaf's that become x, y and z. Returns the triangles that are on an edge, or hit within the extents.
- */
-INLINE uint32_t test_leaf(const struct bvh_leaf *leaf, const uint8_t axes[3], const struct sheared_ray *ray,
-                          float t_min, float t_max, struct leaf_test *out)
-{
-    f32x8 az = LOAD(f32x8, leaf->axes[axes[2]].apexes) - ray->origin[2];
-    f32x8 cz = LOAD(f32x8, leaf->axes[axes[2]].edge_ends) - ray->origin[2];
-    f32x8 ax = SHEAR(LOAD(f32x8, leaf->axes[axes[0]].apexes) - ray->origin[0], az, ray->slopes[0]);
-    f32x8 cx = SHEAR(LOAD(f32x8, leaf->axes[axes[0]].edge_ends) - ray->origin[0], cz, ray->slopes[0]);
-    f32x8 ay = SHEAR(LOAD(f32x8, leaf->axes[axes[1]].apexes) - ray->origin[1], az, ray->slopes[1]);
-    f32x8 cy = SHEAR(LOAD(f32x8, leaf->axes[axes[1]].edge_ends) - ray->origin[1], cz, ray->slopes[1]);
-    f32x8 bx = swap_pairs(cx), by = swap_pairs(cy), bz = swap_pairs(cz);
-    f32x8 u = EDGE_FUNCTION(bx, by, cx, cy), v = EDGE_FUNCTION(cx, cy, ax, ay), w = EDGE_FUNCTION(ax, ay, bx, by);
-
-    f32x8 margin = MARGIN(f32x8, u, v, w), scale = 1 / (u + v + w);
-    f32x8 v_weight = v * scale, w_weight = w * scale;
-    f32x8 t = TRIANGLE_DISTANCE(az, bz, cz, v_weight, w_weight, ray->direction_z);
-    uint32_t on_edge = lanes8(margin == 0);
-    *out = (struct leaf_test){
-        t, { u * scale, v_weight, w_weight }, on_edge, lanes8((i32x8)scale ^ (i32x8)(f32x8)ray->direction_z)
-    };
-    return on_edge | lanes8((margin > 0) & TRIANGLE_IN_EXTENTS(t, t_min, t_max));
-}
-
 __attribute__((noinline, cold, unused)) static bool test_on_edge(const struct bvh_leaf *leaf, uint32_t triangle,
                                                                  const uint8_t axes[3], const struct sheared_ray *ray,
                                                                  struct triangle_hit *hit)
@@ -79,4 +48,48 @@ __attribute__((noinline, cold, unused)) static bool test_on_edge(const struct bv
 INLINE uint32_t barycentric_vertex(uint32_t geometry, uint32_t which)
 {
     return (which ? 0x012 : 0x201) >> 4 * (geometry >> BVH_ROTATION_SHIFT & 3) & 3;
+}
+
+/* The hit rules for one ray in one instance, as bits that a primitive's properties pick from. */
+enum {
+    RULE_OPAQUE = 1 << 0, /* Shifted by whether the geometry is opaque, as are the next two. */
+    RULE_SEES_BOX = 1 << 2,
+    RULE_SEES_TRIANGLE = 1 << 8, /* And by 2 for a degenerate one, and by 4 for a clockwise one. */
+    RULE_CLOCKWISE_IS_BACK = 1 << 4,
+    RULE_FIRST_HIT = 1 << 5,
+};
+_Static_assert(BVH_DEGENERATE == 2 * BVH_OPAQUE, "they index the rules");
+
+static inline uint32_t make_rules(uint32_t ray_flags, uint32_t flags_of_instance)
+{
+    uint32_t rules = (triangle_kind(flags_of_instance, true) == HIT_KIND_BACK ? RULE_CLOCKWISE_IS_BACK : 0) |
+                     (ray_flags & RAY_ACCEPT_FIRST_HIT ? RULE_FIRST_HIT : 0);
+    for (int geometry = 0; geometry < 2; geometry++) {
+        bool opaque = hit_is_opaque(ray_flags, flags_of_instance, geometry);
+        rules |= (opaque * RULE_OPAQUE | !box_is_culled(ray_flags, opaque) * RULE_SEES_BOX) << geometry;
+        for (int clockwise = 0; clockwise < 2; clockwise++)
+            if (!triangle_is_culled(ray_flags, flags_of_instance, opaque, triangle_kind(flags_of_instance, clockwise)))
+                rules |= RULE_SEES_TRIANGLE << (4 * clockwise + geometry);
+    }
+    return rules;
+}
+
+/* Flags seldom change from one ray or instance to the next. Zeroed memory is an empty cache. */
+struct rule_cache {
+    uint64_t key;
+    uint32_t rules;
+};
+
+INLINE uint32_t find_rules(struct rule_cache *cache, uint32_t ray_flags, const struct instance *instance)
+{
+    uint64_t key = (uint64_t)ray_flags << 32 | instance_flags(instance) << 1 | 1;
+    if (UNLIKELY(key != cache->key))
+        *cache = (struct rule_cache){ key, make_rules(ray_flags, instance_flags(instance)) };
+    return cache->rules;
+}
+
+INLINE uint32_t rules_for(uint32_t rules, uint32_t geometry) { return rules >> (geometry / BVH_OPAQUE & 3); }
+INLINE uint32_t rules_kind(uint32_t rules, bool clockwise)
+{
+    return HIT_KIND_BACK - (clockwise != !!(rules & RULE_CLOCKWISE_IS_BACK));
 }

@@ -1,7 +1,8 @@
 /* Tracing the rays of several waves together: what ray_advance() (device/ray.h) comes to on the CPU.
  *
  * Two loops do it, and give a ray the same hits in the same order: it tests a leaf if it passes that leaf's own box
- * at its current length, and takes the children of a node in its octant's order. */
+ * at its current length, and takes the children of a node in its octant's order. One that ends at its first hit
+ * takes them from the last slot to the first, whichever way it runs. */
 #pragma once
 
 #include "cpu/bvh/layout.h"
@@ -10,10 +11,14 @@
 
 enum { TRACE_LANES = 16, TRACE_MAX_WAVES = 16 };
 
-/* A node pushes all its children and pops one. The rest is room for whole vectors. */
-enum { TRACE_STACK_ENTRIES = 2 * BVH_MAX_DEPTH * (BVH_WIDTH - 1) + 40 };
+/* A node pushes all its children and pops one. A ray may be dealt some entries to start with, and the rest is room
+ * for whole vectors. */
+enum {
+    TRACE_DEALT_ENTRIES = 128,
+    TRACE_STACK_ENTRIES = 2 * BVH_MAX_DEPTH * (BVH_WIDTH - 1) + TRACE_DEALT_ENTRIES + 24
+};
 /* For each ray. An odd number of cache lines, so that the rays' stacks fall into different sets. */
-enum { TRACE_RAY_BYTES = 5 * 64 + 8 * TRACE_STACK_ENTRIES };
+enum { TRACE_RAY_BYTES = 3 * 64 + 8 * TRACE_STACK_ENTRIES };
 
 /* A wave's struct hit and struct ray, as they lie in lane memory. */
 struct wave_hits {

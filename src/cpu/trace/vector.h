@@ -5,6 +5,10 @@
 
 #include <immintrin.h>
 
+#define FOR_EACH_BIT(index, bits)                              \
+    for (__typeof__((bits) + 0u) index##_left = (bits), index; \
+         index##_left && (index = __builtin_ctzg(index##_left), true); index##_left &= index##_left - 1)
+
 #define VECTOR(type, lanes) type __attribute__((ext_vector_type(lanes), aligned(4)))
 typedef VECTOR(float, 4) f32x4;
 typedef VECTOR(float, 8) f32x8;
@@ -17,6 +21,7 @@ typedef bool bits16 __attribute__((ext_vector_type(16)));
 
 #define LOAD(type, address) (*(const type *)(address))
 #define STORE(type, address, value) (*(type *)(address) = (value))
+#define SET_WHERE(type, place, condition, value) ((place) = (condition) ? (type)(value) : (place))
 #define ABS(x) __builtin_elementwise_abs(x)
 #define INTEGER_MIN(a, b) __builtin_elementwise_min(a, b)
 #define INTEGER_MAX(a, b) __builtin_elementwise_max(a, b)
@@ -75,81 +80,110 @@ INLINE f32x4 permute4(f32x4 x, i32x4 indices)
 #endif
 }
 
-#if defined(__AVX2__) && !defined(__AVX512F__)
-
-/* Eight indices of four bits, one to a lane. The bits above the fourth are left as they fall. */
-INLINE __m256i spread_nibbles(uint32_t nibbles)
+/* Turns four vectors into groups of four, one from each: lane i's goes to places[i] + offset. */
+INLINE void scatter_quads(uint8_t *const *places, size_t offset, floats a, floats b, floats c, floats d)
 {
-    return _mm256_srlv_epi32(_mm256_set1_epi32(nibbles), _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+#ifdef __AVX512F__
+#define IN_QUADS(x, y, i, j, k, l) \
+    __builtin_shufflevector(x, y, QUAD(0, i, j, k, l), QUAD(4, i, j, k, l), QUAD(8, i, j, k, l), QUAD(12, i, j, k, l))
+#else
+#define IN_QUADS(x, y, i, j, k, l) __builtin_shufflevector(x, y, QUAD(0, i, j, k, l), QUAD(4, i, j, k, l))
+#endif
+#define QUAD(first, i, j, k, l) (first) + (i), (first) + (j), (first) + (k), (first) + (l)
+    enum { Y = VECTOR_LANES };
+    floats ab[2] = { IN_QUADS(a, b, 0, Y, 1, Y + 1), IN_QUADS(a, b, 2, Y + 2, 3, Y + 3) };
+    floats cd[2] = { IN_QUADS(c, d, 0, Y, 1, Y + 1), IN_QUADS(c, d, 2, Y + 2, 3, Y + 3) };
+    union {
+        floats whole;
+        f32x4 quads[VECTOR_LANES / 4];
+    } rows[4] = { { IN_QUADS(ab[0], cd[0], 0, 1, Y, Y + 1) },
+                  { IN_QUADS(ab[0], cd[0], 2, 3, Y + 2, Y + 3) },
+                  { IN_QUADS(ab[1], cd[1], 0, 1, Y, Y + 1) },
+                  { IN_QUADS(ab[1], cd[1], 2, 3, Y + 2, Y + 3) } };
+#pragma unroll
+    for (int i = 0; i < VECTOR_LANES; i++)
+        STORE(f32x4, places[i] + offset, rows[i % 4].quads[i / 4]);
 }
 
-INLINE i32x8 permute16(i32x16 x, __m256i indices)
+/* An order is sixteen lane numbers of four bits each. */
+#define NATURAL_ORDER 0xfedcba9876543210
+
+typedef VECTOR(int8_t, 16) i8x16;
+
+INLINE uint32_t lanes_of_bytes(i8x16 condition) { return _mm_movemask_epi8((__m128i)condition); }
+
+/* Bit i tells whether the comparison holds in the order's lane i. */
+INLINE uint32_t lanes_in_order(i8x16 condition, const uint64_t *order)
 {
-    __m256 low = _mm256_permutevar8x32_ps((__m256)x.lo, indices),
-           high = _mm256_permutevar8x32_ps((__m256)x.hi, indices);
-    return (i32x8)_mm256_blendv_ps(low, high, (__m256)_mm256_slli_epi32(indices, 28));
+#ifdef __AVX2__
+    __m128i nibbles = _mm_cvtsi64_si128(*order);
+    __m128i lanes = _mm_unpacklo_epi8(nibbles, _mm_srli_epi16(nibbles, 4)) & _mm_set1_epi8(15);
+    return _mm_movemask_epi8(_mm_shuffle_epi8((__m128i)condition, lanes));
+#else
+    uint32_t bits = lanes_of_bytes(condition), ordered = 0;
+    for (int i = 0; i < 16; i++)
+        ordered |= (bits >> (*order >> 4 * i & 15) & 1) << i;
+    return ordered;
+#endif
 }
 
+INLINE i8x16 to_bytes(i32x16 condition) { return __builtin_convertvector(condition, i8x16); }
+
+/* The bytes, of 64, that have a bit set. */
+INLINE uint64_t bytes_with(const uint8_t *bytes, uint8_t bit)
+{
+    typedef VECTOR(uint8_t, 64) u8x64;
+    typedef bool bits64 __attribute__((ext_vector_type(64)));
+    return __builtin_bit_cast(uint64_t, __builtin_convertvector((LOAD(u8x64, bytes) & bit) != 0, bits64));
+}
+
+/* The part of an order that is chosen by the bits of `lanes`. */
+INLINE uint64_t pick(uint64_t order, uint32_t lanes)
+{
+#ifdef __AVX2__
+    return _pext_u64(order, _pdep_u64(lanes, 0x1111111111111111) * 15);
+#else
+    uint64_t picked = 0;
+    for (int i = 0; lanes; lanes &= lanes - 1, i += 4)
+        picked |= (order >> 4 * __builtin_ctz(lanes) & 15) << i;
+    return picked;
+#endif
+}
+
+#ifdef __AVX2__
+/* Eight lane numbers, one to a lane. The bits above the fourth are left as they fall. */
+INLINE __m256i spread_order(uint32_t order)
+{
+    return _mm256_srlv_epi32(_mm256_set1_epi32(order), _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+}
 #endif
 
-/* Takes the lanes of `a` and `b` in the order of `order`'s nibbles, and stores those that are chosen, packed.
- * Returns how many there are. Up to 16 words are written to each place. */
-INLINE uint32_t store_chosen_in_order(i32x16 chosen, uint64_t order, i32x16 a, i32x16 b, int32_t *to_a, int32_t *to_b)
+/* Copies the words that the first eight numbers of an order name. */
+INLINE void copy_in_order(void *to, const void *sixteen, uint32_t order)
 {
 #if defined(__AVX512F__)
-    i32x16 words = __builtin_shufflevector((i32x4)_mm_cvtsi64_si128(order), (i32x4){ 0 }, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1,
-                                           1, 1, 1, 1, 1, 1);
-    __m512i indices = (__m512i)(words >> (i32x16){ 0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28 });
-    __mmask16 mask = _mm512_movepi32_mask(_mm512_permutexvar_epi32(indices, (__m512i)chosen));
-    indices = _mm512_mask_compress_epi32(indices, mask, indices);
-    _mm512_storeu_si512(to_a, _mm512_permutexvar_epi32(indices, (__m512i)a));
-    _mm512_storeu_si512(to_b, _mm512_permutexvar_epi32(indices, (__m512i)b));
-    return __builtin_popcount(mask);
+    __m512i words = _mm512_permutexvar_epi32(_mm512_castsi256_si512(spread_order(order)), _mm512_loadu_si512(sixteen));
+    STORE(i32x8, to, ((i32x16)words).lo);
 #elif defined(__AVX2__)
-    __m128i nibbles = _mm_cvtsi64_si128(order);
-    __m128i slots = _mm_unpacklo_epi8(nibbles, _mm_srli_epi16(nibbles, 4)) & _mm_set1_epi8(15);
-    __m256i halves = _mm256_packs_epi32((__m256i)chosen.lo, (__m256i)chosen.hi);
-    __m128i bytes = _mm_packs_epi16(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
-    uint32_t mask = _mm_movemask_epi8(_mm_shuffle_epi8(_mm_shuffle_epi32(bytes, 0xd8), slots));
-    uint64_t packed = _pext_u64(order, _pdep_u64(mask, 0x1111111111111111) * 15);
-    uint32_t count = __builtin_popcount(mask);
-    STORE(i32x8, to_a, permute16(a, spread_nibbles(packed)));
-    STORE(i32x8, to_b, permute16(b, spread_nibbles(packed)));
-    if (UNLIKELY(count > 8)) {
-        STORE(i32x8, to_a + 8, permute16(a, spread_nibbles(packed >> 32)));
-        STORE(i32x8, to_b + 8, permute16(b, spread_nibbles(packed >> 32)));
-    }
-    return count;
+    __m256i lanes = spread_order(order);
+    __m256 low = _mm256_permutevar8x32_ps(LOAD(f32x16, sixteen).lo, lanes);
+    __m256 high = _mm256_permutevar8x32_ps(LOAD(f32x16, sixteen).hi, lanes);
+    STORE(f32x8, to, _mm256_blendv_ps(low, high, (__m256)_mm256_slli_epi32(lanes, 28)));
 #else
-    uint32_t count = 0, mask = lanes16(chosen);
-    for (; mask; order >>= 4) {
-        uint32_t slot = order & 15;
-        to_a[count] = a[slot];
-        to_b[count] = b[slot];
-        count += mask >> slot & 1;
-        mask &= ~(1u << slot);
-    }
-    return count;
+    for (int i = 0; i < 8; i++)
+        ((int32_t *)to)[i] = ((const int32_t *)sixteen)[order >> 4 * i & 15];
 #endif
 }
 
-/* Keeps the pairs whose key is at most `limit`, in order, and returns how many. Touches up to 15 more of each. */
+/* Keeps the pairs whose key is at most `limit`, in order, and returns how many. Touches up to 7 more of each. */
 INLINE uint32_t keep_up_to(int32_t limit, int32_t *keys, int32_t *values, uint32_t count)
 {
     uint32_t kept = 0;
-#if defined(__AVX512F__)
-    for (uint32_t i = 0; i < count; i += 16) {
-        __m512i key = _mm512_loadu_si512(keys + i), value = _mm512_loadu_si512(values + i);
-        __mmask16 mask = _bzhi_u32(lanes16((i32x16)key <= limit), MIN(count - i, 16));
-        _mm512_storeu_si512(keys + kept, _mm512_mask_compress_epi32(key, mask, key));
-        _mm512_storeu_si512(values + kept, _mm512_mask_compress_epi32(value, mask, value));
-        kept += __builtin_popcount(mask);
-    }
-#elif defined(__AVX2__)
+#ifdef __AVX2__
     for (uint32_t i = 0; i < count; i += 8) {
         i32x8 key = LOAD(i32x8, keys + i), value = LOAD(i32x8, values + i);
         uint32_t mask = _bzhi_u32(lanes8(key <= limit), MIN(count - i, 8));
-        __m256i indices = spread_nibbles(_pext_u32(0x76543210, _pdep_u32(mask, 0x11111111) * 15));
+        __m256i indices = spread_order(pick(NATURAL_ORDER, mask));
         STORE(i32x8, keys + kept, (i32x8)_mm256_permutevar8x32_epi32((__m256i)key, indices));
         STORE(i32x8, values + kept, (i32x8)_mm256_permutevar8x32_epi32((__m256i)value, indices));
         kept += __builtin_popcount(mask);

@@ -1,0 +1,262 @@
+/* Starts incoherent rays a vector at a time.
+ *
+ * Rays that end at their first hit all take children in the same order, whichever way they run. So they go down the
+ * top of the tree together, for as long as that is cheaper, and each is dealt the subtrees that it must see alone. */
+#include "cpu/trace/walker.h"
+
+enum { SQUAD_CHUNKS = SQUAD_RAYS / VECTOR_LANES, CHUNK_LANES = (1 << VECTOR_LANES) - 1 };
+
+struct aimed_chunk {
+    floats inverse[3], bias[3];
+    integers entry, exit;
+    floats origin[3], direction[3];
+};
+
+struct squad {
+    struct aimed_chunk chunks[SQUAD_CHUNKS];
+    const uint8_t *structure;
+    const struct instance *instance; /* When the top level has only this one, in whose space the rays start. */
+    uint32_t instance_index, rules, root;
+    float bounds[2][3]; /* Around all the rays, from end to end. */
+    uint32_t dealt;     /* No ray has more entries. */
+    uint64_t dealt_to;
+    uint32_t *tops[SQUAD_RAYS];
+};
+
+#define RAYS_OF(type, requests, chunk, member) \
+    (*(type *)((requests)[(chunk) * VECTOR_LANES / TRACE_LANES]->rays->member + (chunk) * VECTOR_LANES % TRACE_LANES))
+
+INLINE uint32_t chunk_lanes(uint64_t lanes, uint32_t chunk) { return lanes >> chunk * VECTOR_LANES & CHUNK_LANES; }
+
+INLINE uint32_t chunks_with(uint64_t lanes)
+{
+    uint32_t chunks = 0;
+#pragma unroll
+    for (int i = 0; i < SQUAD_CHUNKS; i++)
+        chunks |= !!chunk_lanes(lanes, i) << i;
+    return chunks;
+}
+
+/* Returns the lanes whose direction is finite. */
+INLINE uint32_t aim_chunk(struct squad *squad, struct trace_request *const *requests, uint32_t index)
+{
+    floats origin[3], direction[3];
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        origin[i] = RAYS_OF(floats, requests, index, origin[i]);
+        direction[i] = RAYS_OF(floats, requests, index, direction[i]);
+    }
+    if (squad->instance) {
+        floats o[3] = { origin[0], origin[1], origin[2] }, d[3] = { direction[0], direction[1], direction[2] };
+#pragma unroll
+        for (int i = 0; i < 3; i++) {
+            origin[i] = TRANSFORM_POINT(squad->instance->world_to_object[i], o[0], o[1], o[2]);
+            direction[i] = TRANSFORM_DIRECTION(squad->instance->world_to_object[i], d[0], d[1], d[2]);
+        }
+    }
+    integers longest =
+        INTEGER_MAX(INTEGER_MAX((integers)ABS(direction[0]), (integers)ABS(direction[1])), (integers)ABS(direction[2]));
+    struct aimed_chunk *chunk = &squad->chunks[index];
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        floats inverse = BOX_INVERSE(floats, integers, direction[i], (floats)longest);
+        chunk->inverse[i] = inverse;
+        chunk->bias[i] = -origin[i] * inverse;
+        chunk->origin[i] = origin[i];
+        chunk->direction[i] = direction[i];
+    }
+    chunk->entry = ENTRY_LIMIT(integers, RAYS_OF(floats, requests, index, t_min));
+    chunk->exit = EXIT_LIMIT(integers, RAYS_OF(floats, requests, index, committed.t));
+    return lanes_of(longest < 0x7f800000);
+}
+
+/* Wide enough for all the rounding of the box test. */
+INLINE void bound_squad(struct squad *squad, uint64_t lanes)
+{
+    floats low[3], high[3], inf = __builtin_inff();
+    low[0] = low[1] = low[2] = inf;
+    high[0] = high[1] = high[2] = -inf;
+    FOR_EACH_BIT(index, chunks_with(lanes))
+    {
+        const struct aimed_chunk *chunk = &squad->chunks[index];
+        integers unused = ~lanes_from_bits(chunk_lanes(lanes, index));
+#pragma unroll
+        for (int i = 0; i < 3; i++) {
+            floats from = (floats)((integers)chunk->origin[i] | unused);
+            floats to = from + (floats)(chunk->exit + 2 * SLACK_ULPS) / chunk->inverse[i];
+            low[i] = MIN(from, low[i]), low[i] = MIN(to, low[i]);
+            high[i] = MAX(from, high[i]), high[i] = MAX(to, high[i]);
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        float least = lowest(low[i]), most = highest(high[i]), error = MAD(MAX(-least, most), 0x1p-20f, 0x1p-100f);
+        squad->bounds[0][i] = least - error;
+        squad->bounds[1][i] = most + error;
+    }
+}
+
+INLINE uint32_t children_in_bounds(const struct squad *squad, const struct bvh_node *node)
+{
+    i32x16 inside = LOAD(f32x16, node->planes[0][0]) <= LOAD(f32x16, node->planes[0][1]);
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        inside &= (LOAD(f32x16, node->planes[i][0]) <= squad->bounds[1][i]) &
+                  (LOAD(f32x16, node->planes[i][1]) >= squad->bounds[0][i]);
+    return lanes16(inside);
+}
+
+INLINE uint64_t rays_that_pass(const struct squad *squad, const struct bvh_node *node, uint32_t slot, uint32_t chunks)
+{
+    uint64_t passed = 0;
+    FOR_EACH_BIT(index, chunks)
+    {
+        const struct aimed_chunk *chunk = &squad->chunks[index];
+        integers entry = chunk->entry, exit = chunk->exit;
+#pragma unroll
+        for (int i = 0; i < 3; i++) {
+            /* As integers, two negative distances may change places, which changes nothing. */
+            integers a = (integers)MAD(node->planes[i][0][slot], chunk->inverse[i], chunk->bias[i]);
+            integers b = (integers)MAD(node->planes[i][1][slot], chunk->inverse[i], chunk->bias[i]);
+            entry = INTEGER_MAX(entry, INTEGER_MIN(a, b));
+            exit = INTEGER_MIN(exit, INTEGER_MAX(a, b));
+        }
+        passed |= (uint64_t)lanes_of(entry - SLACK_ULPS < exit) << index * VECTOR_LANES;
+    }
+    return passed;
+}
+
+/* A ray's own step costs as much as testing this many boxes against a chunk. */
+enum { STEP_COST = 6 };
+
+static void deal(struct squad *squad, uint32_t reference, uint64_t lanes)
+{
+    if (bvh_kind(reference) == BVH_NODE && __builtin_popcountll(lanes) > 2) {
+        const struct bvh_node *node = (const void *)(squad->structure + bvh_offset(reference));
+        uint32_t slots = children_in_bounds(squad, node), chunks = chunks_with(lanes),
+                 count = __builtin_popcount(slots);
+        if (count * (__builtin_popcount(chunks) + 1) <= STEP_COST * (uint32_t)__builtin_popcountll(lanes) &&
+            squad->dealt + count <= TRACE_DEALT_ENTRIES) {
+            uint64_t passed[BVH_WIDTH];
+            uint32_t met = 0;
+            FOR_EACH_BIT(slot, slots)
+            {
+                passed[slot] = rays_that_pass(squad, node, slot, chunks) & lanes;
+                met |= (uint32_t)!!passed[slot] << slot;
+            }
+            squad->dealt += __builtin_popcount(met) - 1;
+            FOR_EACH_BIT(slot, met)
+            deal(squad, node->children[slot], passed[slot]);
+            return;
+        }
+    }
+    squad->dealt_to |= lanes;
+    FOR_EACH_BIT(ray, lanes)
+    *squad->tops[ray]++ = reference;
+}
+
+INLINE floats rotate(const floats values[3], int step, integers is_x, integers is_y)
+{
+    return is_x ? values[step % 3] : is_y ? values[(1 + step) % 3] : values[(2 + step) % 3];
+}
+
+#define WORDS(value) ((floats)(integers)(int32_t)(value))
+
+/* Fills in all but the stacks. */
+INLINE void make_walkers(const struct squad *squad, struct trace_request *const *requests, uint32_t index,
+                         uint8_t *const *walkers)
+{
+    const struct aimed_chunk *chunk = &squad->chunks[index];
+    size_t level = squad->instance ? offsetof(struct walker, bottom) : offsetof(struct walker, top);
+    const floats *inverse = chunk->inverse, *bias = chunk->bias;
+    integers offsets =
+        ENTRY_OFFSETS((integers)inverse[0] >> 31, (integers)inverse[1] >> 31, (integers)inverse[2] >> 31);
+    floats t_max = RAYS_OF(floats, requests, index, committed.t);
+    scatter_quads(walkers, 0, 0, WORDS(1), (floats)chunk->entry, (floats)chunk->exit);
+    scatter_quads(walkers, level + offsetof(struct box_ray, inverse), inverse[0], inverse[1], inverse[2], inverse[2]);
+    scatter_quads(walkers, level + offsetof(struct box_ray, bias), bias[0], bias[1], bias[2], bias[2]);
+    scatter_quads(walkers, level + offsetof(struct box_ray, structure), WORDS((uintptr_t)squad->structure),
+                  WORDS((uintptr_t)squad->structure >> 32), (floats)offsets, (floats)EXIT_OFFSETS(offsets));
+    if (!squad->instance) {
+        scatter_quads(walkers, offsetof(struct walker, sheared.slopes[1]), t_max, t_max, t_max, t_max);
+        return;
+    }
+    const floats *origin = chunk->origin, *direction = chunk->direction;
+    integers is_y = ABS(direction[1]) >= ABS(direction[2]);
+    integers is_x = (ABS(direction[0]) >= ABS(direction[1])) & (ABS(direction[0]) >= ABS(direction[2]));
+    floats z = rotate(direction, 0, is_x, is_y);
+    scatter_quads(walkers, offsetof(struct walker, sheared), rotate(origin, 1, is_x, is_y),
+                  rotate(origin, 2, is_x, is_y), rotate(origin, 0, is_x, is_y), -rotate(direction, 1, is_x, is_y) / z);
+    scatter_quads(
+        walkers, offsetof(struct walker, sheared.slopes[1]), -rotate(direction, 2, is_x, is_y) / z, z, t_max,
+        rotate((floats[]){ WORDS(LEAF_OFFSETS(0)), WORDS(LEAF_OFFSETS(1)), WORDS(LEAF_OFFSETS(2)) }, 0, is_x, is_y));
+}
+
+/* False when no ray can meet anything. */
+INLINE bool find_root(struct walk *walk, struct squad *squad, const struct wave_rays *rays, uint32_t lane)
+{
+    const struct structure_header *structure = wave_structure(rays, lane);
+    squad->instance = NULL;
+    squad->instance_index = squad->rules = 0;
+    if (bvh_kind(structure->root) == BVH_ITEM) {
+        squad->instance = (const void *)((const uint8_t *)structure + bvh_offset(structure->root));
+        squad->instance_index = (bvh_offset(structure->root) - structure->instances) / sizeof(struct instance);
+        squad->rules = find_rules(&walk->rules, rays->flags[lane], squad->instance);
+        if (!instance_visible(squad->instance, rays->instance_mask[lane]) ||
+            !(structure = instance_bottom(walk->launch, squad->instance, squad->instance_index)))
+            return false;
+    }
+    squad->structure = (const uint8_t *)structure;
+    squad->root = structure->root;
+    return squad->root != BVH_EMPTY;
+}
+
+void start_squad(struct walk *walk, struct trace_request *const *requests, uint64_t lanes)
+{
+    struct squad squad;
+    uint32_t first = __builtin_ctzll(lanes);
+    const struct wave_rays *rays = requests[first / TRACE_LANES]->rays;
+    if (!find_root(walk, &squad, rays, first % TRACE_LANES))
+        return;
+    uint64_t finite = 0;
+    FOR_EACH_BIT(i, chunks_with(lanes))
+    finite |= (uint64_t)aim_chunk(&squad, requests, i) << i * VECTOR_LANES;
+    lanes &= finite;
+
+    bool dealing = rays->flags[first % TRACE_LANES] & RAY_ACCEPT_FIRST_HIT;
+    if (dealing) {
+        FOR_EACH_BIT(i, chunks_with(lanes))
+        for (uint32_t ray = i * VECTOR_LANES, k = 0; k < VECTOR_LANES; k++)
+            squad.tops[ray + k] = walker_of(requests[ray / TRACE_LANES], ray % TRACE_LANES + k)->references + 1;
+        bound_squad(&squad, lanes);
+        squad.dealt = 1;
+        squad.dealt_to = 0;
+        deal(&squad, squad.root, lanes);
+        lanes = squad.dealt_to;
+    }
+    FOR_EACH_BIT(i, chunks_with(lanes))
+    {
+        const struct trace_request *request = requests[i * VECTOR_LANES / TRACE_LANES];
+        uint32_t base = i * VECTOR_LANES % TRACE_LANES, own = chunk_lanes(lanes, i);
+        /* Another lane's walker may be in use by its RayQuery. */
+        _Alignas(64) uint8_t nowhere[offsetof(struct walker, references)];
+        uint8_t *walkers[VECTOR_LANES];
+#pragma unroll
+        for (int k = 0; k < VECTOR_LANES; k++)
+            walkers[k] = own >> k & 1 ? (uint8_t *)walker_of(request, base + k) : nowhere;
+        make_walkers(&squad, requests, i, walkers);
+        FOR_EACH_BIT(k, own)
+        {
+            struct walker *walker = (struct walker *)walkers[k];
+            walker->rays = (struct wave_rays *)&request->rays->status[base + k];
+            walker->instance = squad.instance_index;
+            walker->rules = squad.rules;
+            walker->references[0] = BVH_EMPTY;
+            if (dealing)
+                walker->height = squad.tops[i * VECTOR_LANES + k] - walker->references;
+            else
+                walker->distances[0] = INT32_MIN;
+            wait_for_slot(walk, walker, dealing ? pop(walker) : squad.root);
+        }
+    }
+}

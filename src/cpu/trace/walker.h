@@ -1,0 +1,83 @@
+/* The state of the loop for incoherent rays. A single ray's traversal mispredicts at every step, so this loop has no
+ * branch on what a ray meets: many rays are in flight, and each kind of step is taken for all that are at one. */
+#pragma once
+
+#include "cpu/trace/steps.h"
+
+/* A ray as the box test wants it, in one level's space. */
+struct box_ray {
+    f32x4 inverse, bias; /* The distance to a plane is plane * inverse + bias. */
+    const uint8_t *structure;
+    /* In a node, in units of 8 bytes: the planes that it enters by and its order, then those that it leaves by. */
+    uint8_t offsets[2][4];
+};
+
+/* The first four, given all ones for each axis along which the ray runs backward. */
+#define ENTRY_OFFSETS(x, y, z) (0x38201000 | ((x) & 0x01000008) | ((y) & 0x02000800) | ((z) & 0x04080000))
+#define EXIT_OFFSETS(entry_offsets) ((entry_offsets) ^ 0x080808)
+_Static_assert(offsetof(struct bvh_node, planes[1][1]) == 0x18 * 8 && offsetof(struct bvh_node, orders) == 0x38 * 8,
+               "see ENTRY_OFFSETS");
+
+/* In a leaf, in units of 8 bytes: the axes that become x, y and z. */
+#define LEAF_OFFSETS(z) (((z) + 1) % 3 * 8 | ((z) + 2) % 3 * 8 << 8 | (z) * 8 << 16)
+
+/* All that a ray keeps between steps, and between calls. */
+struct walker {
+    uint32_t first;  /* The reference at which it goes on, while it waits for a slot. */
+    uint32_t height; /* Of the stack. */
+    int32_t entry, exit;
+    struct box_ray bottom;
+
+    const struct bvh_leaf *leaf; /* In which it stopped at a candidate. */
+    uint32_t untested;           /* That leaf's triangles. */
+    uint32_t flags;
+    struct box_ray top;
+
+    struct sheared_ray sheared;
+    float t_max;
+    uint8_t leaf_offsets[4];
+    struct wave_rays *rays; /* Moved along, so that the ray is lane 0. */
+    uint32_t instance, rules;
+
+    /* The bottom of the stack is BVH_EMPTY. A ray that ends at its first hit keeps no distances. */
+    _Alignas(64) uint32_t references[TRACE_STACK_ENTRIES];
+    int32_t distances[TRACE_STACK_ENTRIES];
+};
+_Static_assert(sizeof(struct walker) == TRACE_RAY_BYTES && TRACE_RAY_BYTES % 128 == 64, "see TRACE_RAY_BYTES");
+
+INLINE struct walker *walker_of(const struct trace_request *request, uint32_t lane)
+{
+    return (struct walker *)request->memory + lane;
+}
+
+INLINE const struct box_ray *level_of(const struct walker *walker, uint32_t reference)
+{
+    size_t stride = offsetof(struct walker, top) - offsetof(struct walker, bottom);
+    return (const void *)((const uint8_t *)&walker->bottom + (reference & BVH_TOP) * (stride / BVH_TOP));
+}
+
+INLINE uint32_t pop(struct walker *walker) { return walker->references[--walker->height]; }
+
+/* Rays start a squad at a time, and then wait for a slot. More slots would push their rays' state out of the
+ * first-level cache. */
+enum { SQUAD_WAVES = 4, SQUAD_RAYS = SQUAD_WAVES * TRACE_LANES, SLOTS = 48 };
+
+struct walk {
+    _Alignas(64) uint8_t kinds[64]; /* The low byte of `at`. */
+    uint32_t at[SLOTS];             /* The reference that the next step is for. */
+    struct walker *walkers[SLOTS];
+    struct walker *waiting[SQUAD_RAYS];
+    uint32_t waiting_count;
+    const struct launch *launch;
+    struct rule_cache rules;
+};
+
+INLINE void wait_for_slot(struct walk *walk, struct walker *walker, uint32_t reference)
+{
+    walker->first = reference;
+    walk->waiting[walk->waiting_count++] = walker;
+}
+
+#define start_squad ISA_NAME(start_squad)
+/* Starts the given lanes of up to SQUAD_WAVES requests, which are new and alike in structure, flags and mask. */
+void start_squad(struct walk *walk, struct trace_request *const *requests, uint64_t lanes);
