@@ -1,6 +1,8 @@
 #include "api/device.h"
 
+#include "api/configuration.h"
 #include "api/debug/device_debug.h"
+#include "api/features.h"
 #include "api/device_methods.h"
 #include "api/meta_methods.h"
 #include "api/raster_methods.h"
@@ -39,6 +41,11 @@ static void device_destroy(struct object *object)
     device_debug_destroy(device->debug);
     pthread_mutex_destroy(&device->lock);
     counted_drop(device->core);
+}
+
+static void *device_interface(struct object *object, REFIID iid)
+{
+    return same_guid(iid, &IID_ID3D12DeviceConfiguration) ? &((struct device *)object)->configuration : device_debug_interface(object, iid);
 }
 
 static const ID3D12Device10Vtbl device_vtbl = {
@@ -140,13 +147,15 @@ static bool serves(const struct weft_device *core, const struct adapter *adapter
 static struct device *share_existing(const struct adapter *adapter, const struct settings *settings)
 {
     struct device *device = devices;
-    while (device && !(serves(device->core, adapter, settings) && try_to_share(device)))
+    while (device && !(!device->independent && serves(device->core, adapter, settings) && try_to_share(device)))
         device = device->next;
     return device;
 }
 
-static HRESULT device_init(struct device *device, const struct adapter *adapter, const struct settings *settings)
+static HRESULT device_init(struct device *device, const struct adapter *adapter, const struct settings *settings, bool independent)
 {
+    device->independent = independent;
+    device->configuration = (struct facet){ &device_configuration_vtbl, &device->base };
     pthread_mutex_init(&device->lock, NULL);
     HRESULT hr = weft_device_create(adapter, settings, &device->core);
     if (FAILED(hr) || FAILED(hr = device_debug_create(device)))
@@ -156,16 +165,42 @@ static HRESULT device_init(struct device *device, const struct adapter *adapter,
     return S_OK;
 }
 
-HRESULT device_open(const struct adapter *adapter, const struct settings *settings, struct device **out)
+static HRESULT device_open(const struct adapter *adapter, const struct settings *settings, bool independent, struct device **out)
 {
     pthread_mutex_lock(&devices_lock);
     HRESULT hr = S_OK;
-    if (!(*out = share_existing(adapter, settings)))
-        hr = (*out = object_new(NULL, &device_class)) ? device_init(*out, adapter, settings) : E_OUTOFMEMORY;
+    if (!(*out = independent ? NULL : share_existing(adapter, settings)))
+        hr = (*out = object_new(NULL, &device_class)) ? device_init(*out, adapter, settings, independent) : E_OUTOFMEMORY;
     pthread_mutex_unlock(&devices_lock);
     if (FAILED(hr) && *out)
         object_Release(&(*out)->base);
     return hr;
+}
+
+HRESULT device_create(IUnknown *adapter, D3D_FEATURE_LEVEL level, struct device_request request, REFIID iid, void **out)
+{
+    clear_out(out);
+    if (level != D3D_FEATURE_LEVEL_1_0_CORE && (level < D3D_FEATURE_LEVEL_11_0 || level > D3D_FEATURE_LEVEL_12_2))
+        return FAIL(E_INVALIDARG, "D3D12CreateDevice: the feature level is 0x%x; Direct3D 12 has 11_0 to 12_2", level);
+    struct settings settings;
+    struct adapter found;
+    struct device *device;
+    LUID luid;
+    HRESULT hr = weft_settings_read(&settings);
+    settings.debug |= request.debug;
+    if (SUCCEEDED(hr) && adapter)
+        hr = abi_adapter_luid(adapter, &luid);
+    if (SUCCEEDED(hr))
+        hr = weft_adapter_find(&settings, adapter ? &luid : NULL, &found);
+    if (FAILED(hr) || FAILED(hr = device_open(&found, &settings, request.independent, &device)))
+        return hr;
+    /* Programs try levels from the top down, so this is no mistake. */
+    uint32_t highest = device_feature_level(device);
+    if (level > highest) {
+        WARN("D3D12CreateDevice: feature level 0x%x was asked for; %s has 0x%x", level, found.name, highest);
+        hr = DXGI_ERROR_UNSUPPORTED;
+    }
+    return object_finish(&device->base, hr, iid, out);
 }
 
 __attribute__((destructor)) static void report_leaks(void)

@@ -89,10 +89,8 @@ static HRESULT check_shader_model(struct device *device, D3D12_FEATURE_DATA_SHAD
 
 static HRESULT check_root_signature(struct device *device, D3D12_FEATURE_DATA_ROOT_SIGNATURE *data)
 {
-    enum { VERSION_1_2 = 3 };
-    if (data->HighestVersion - 1u >= VERSION_1_2)
+    if (data->HighestVersion - 1u >= D3D_ROOT_SIGNATURE_VERSION_1_2)
         return FAIL(E_INVALIDARG, "CheckFeatureSupport: set HighestVersion to the highest that the program knows, not 0x%x", data->HighestVersion);
-    data->HighestVersion = MIN(data->HighestVersion, D3D_ROOT_SIGNATURE_VERSION_1_1);
     return S_OK;
 }
 

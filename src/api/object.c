@@ -73,7 +73,7 @@ static void *find_interface(struct object *object, REFIID iid)
     for (size_t i = 0; i < COUNT(class->iids) && class->iids[i]; i++)
         if (same_guid(iid, class->iids[i]))
             return object;
-    if (same_guid(iid, &IID_IUnknown) ||
+    if ((same_guid(iid, &IID_IUnknown) && !class->hides_unknown) ||
         (object->device && (same_guid(iid, &IID_ID3D12Object) || same_guid(iid, &IID_ID3D12DeviceChild))))
         return object;
     if (same_guid(iid, &destruction_notifier_iid))

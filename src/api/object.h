@@ -18,6 +18,7 @@ struct object_class {
     void *(*other_interface)(struct object *object, REFIID iid);
     /* A child of a device also answers to ID3D12Object and ID3D12DeviceChild, and everything to IUnknown. */
     const IID *iids[13];
+    bool hides_unknown; /* As Windows' root signature deserializers do. */
 };
 
 /* A second interface inside an object, which shares its references. Its vtable starts with COM_FACET_SLOTS. */

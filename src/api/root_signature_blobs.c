@@ -28,7 +28,6 @@ EXPORT HRESULT WINAPI D3D12SerializeRootSignature(const D3D12_ROOT_SIGNATURE_DES
     if (!pRootSignature)
         return D3D12SerializeVersionedRootSignature(NULL, ppBlob, ppErrorBlob);
     if (Version != D3D_ROOT_SIGNATURE_VERSION_1_0) {
-        clear_out((void **)ppBlob);
         clear_out((void **)ppErrorBlob);
         return FAIL(E_INVALIDARG, "D3D12SerializeRootSignature takes only version 1.0; for later ones call "
                                   "D3D12SerializeVersionedRootSignature");
@@ -40,7 +39,7 @@ EXPORT HRESULT WINAPI D3D12SerializeRootSignature(const D3D12_ROOT_SIGNATURE_DES
 struct deserializer {
     struct object base;
     struct root_signature *signature;
-    D3D12_VERSIONED_ROOT_SIGNATURE_DESC versions[2];
+    D3D12_VERSIONED_ROOT_SIGNATURE_DESC versions[D3D_ROOT_SIGNATURE_VERSION_1_2];
     void *old_block;
 };
 
@@ -62,7 +61,11 @@ static HRESULT METHOD deserializer_GetRootSignatureDescAtVersion(struct deserial
 {
     clear_out((void **)out);
     if (!out || version - 1u >= COUNT(deserializer->versions))
-        return FAIL(E_INVALIDARG, "GetRootSignatureDescAtVersion needs a place for the result, and version 1.0 or 1.1");
+        return FAIL(E_INVALIDARG, "GetRootSignatureDescAtVersion needs a place for the result, and a version from 1.0 to 1.2");
+    const struct root_signature *signature = deserializer->signature;
+    for (uint32_t i = 0; i < signature->desc.NumStaticSamplers && version < D3D_ROOT_SIGNATURE_VERSION_1_2; i++)
+        if (signature->sampler_flags[i])
+            return FAIL(E_INVALIDARG, "GetRootSignatureDescAtVersion: static sampler %u has flags, which need version 1.2", i);
     *out = &deserializer->versions[version - 1];
     return S_OK;
 }
@@ -76,6 +79,7 @@ static const ID3D12RootSignatureDeserializerVtbl plain_vtbl = { COM_UNKNOWN_SLOT
 static const struct object_class plain_class = {
     "ID3D12RootSignatureDeserializer", &plain_vtbl, sizeof(struct deserializer), deserializer_destroy,
     .iids = { &IID_ID3D12RootSignatureDeserializer },
+.hides_unknown = true,
 };
 static const ID3D12VersionedRootSignatureDeserializerVtbl versioned_vtbl = {
     COM_UNKNOWN_SLOTS, COM_SLOT(deserializer, GetRootSignatureDescAtVersion), COM_SLOT(deserializer, GetUnconvertedRootSignatureDesc),
@@ -83,14 +87,14 @@ static const ID3D12VersionedRootSignatureDeserializerVtbl versioned_vtbl = {
 static const struct object_class versioned_class = {
     "ID3D12VersionedRootSignatureDeserializer", &versioned_vtbl, sizeof(struct deserializer), deserializer_destroy,
     .iids = { &IID_ID3D12VersionedRootSignatureDeserializer },
+.hides_unknown = true,
 };
 
-/* Version 1.0 is 1.1 without the flags. */
-static HRESULT describe_both_versions(struct deserializer *deserializer, const char *call)
+static HRESULT describe_all_versions(struct deserializer *deserializer, const char *call)
 {
     const D3D12_ROOT_SIGNATURE_DESC1 *desc = &deserializer->signature->desc;
     D3D12_ROOT_PARAMETER *parameters = deserializer->old_block =
-        malloc(1 + desc->NumParameters * sizeof *parameters + deserializer->signature->layout->count * sizeof(D3D12_DESCRIPTOR_RANGE));
+        malloc(1 + desc->NumStaticSamplers * sizeof(struct flagged_sampler) + desc->NumParameters * sizeof *parameters + deserializer->signature->layout->count * sizeof(D3D12_DESCRIPTOR_RANGE));
     if (!parameters)
         return FAIL(E_OUTOFMEMORY, "%s: no memory for the description", call);
     D3D12_DESCRIPTOR_RANGE *ranges = (D3D12_DESCRIPTOR_RANGE *)(parameters + desc->NumParameters);
@@ -109,6 +113,10 @@ static HRESULT describe_both_versions(struct deserializer *deserializer, const c
     for (uint32_t i = 0; i < COUNT(deserializer->versions); i++)
         deserializer->versions[i] = (D3D12_VERSIONED_ROOT_SIGNATURE_DESC){ .Version = i + 1, .Desc_1_1 = *desc };
     deserializer->versions[0].Desc_1_0.pParameters = desc->NumParameters ? parameters : NULL;
+    struct flagged_sampler *samplers = (struct flagged_sampler *)ranges;
+    for (uint32_t i = 0; i < desc->NumStaticSamplers; i++)
+        samplers[i] = (struct flagged_sampler){ desc->pStaticSamplers[i], deserializer->signature->sampler_flags[i] };
+    deserializer->versions[2].Desc_1_1.pStaticSamplers = desc->NumStaticSamplers ? &samplers->desc : NULL;
     return S_OK;
 }
 
@@ -120,7 +128,7 @@ static HRESULT deserializer_create(const struct object_class *class, const char 
         return E_OUTOFMEMORY;
     HRESULT hr = weft_root_signature_load(data, size, call, &deserializer->signature);
     if (SUCCEEDED(hr))
-        hr = describe_both_versions(deserializer, call);
+        hr = describe_all_versions(deserializer, call);
     return object_finish(&deserializer->base, hr, iid, out);
 }
 

@@ -17,7 +17,7 @@ struct wait {
 };
 
 struct fence {
-    struct counted counted, memory;
+    struct counted counted;
     struct weft_device *device;
     _Atomic uint64_t value;
     struct shared_value *_Atomic shared; /* Which then has the true value. */
@@ -62,24 +62,17 @@ static void set_value(struct fence *fence, uint64_t value)
     }
 }
 
-static void free_fence(struct counted *memory)
-{
-    struct fence *fence = CONTAINER_OF(memory, struct fence, memory);
-    counted_drop(fence->device);
-    free(fence);
-}
-
-static void abandon(struct counted *counted)
+static void destroy(struct counted *counted)
 {
     struct fence *fence = (struct fence *)counted;
+    shared_value_close(fence->shared);
     pthread_mutex_lock(&lock);
-    struct shared_value *shared = atomic_exchange(&fence->shared, NULL);
     set_value(fence, UINT64_MAX);
     if ((*fence->link = fence->next))
         fence->next->link = fence->link;
     pthread_mutex_unlock(&lock);
-    shared_value_close(shared);
-    counted_drop(&fence->memory);
+counted_drop(fence->device);
+    free(fence);
 }
 
 HRESULT weft_fence_create(struct weft_device *device, uint64_t value, struct fence **out)
@@ -87,8 +80,7 @@ HRESULT weft_fence_create(struct weft_device *device, uint64_t value, struct fen
     struct fence *fence = *out = calloc(1, sizeof *fence);
     if (!fence)
         return FAIL(E_OUTOFMEMORY, "no memory for a fence");
-    counted_init(&fence->counted, abandon);
-    counted_init(&fence->memory, free_fence);
+    counted_init(&fence->counted, destroy);
     fence->device = counted_keep(device);
     pthread_mutex_lock(&lock);
     fence->value = device->removed ? UINT64_MAX : value;
@@ -99,8 +91,6 @@ HRESULT weft_fence_create(struct weft_device *device, uint64_t value, struct fen
     pthread_mutex_unlock(&lock);
     return S_OK;
 }
-
-struct counted *fence_watch(struct fence *fence) { return counted_keep(&fence->memory); }
 
 uint64_t weft_fence_value(const struct fence *fence)
 {

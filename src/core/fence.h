@@ -24,9 +24,6 @@ HRESULT weft_fence_import(struct weft_device *device, int file, struct fence **o
 /* Takes all of a removed device's fences to UINT64_MAX. */
 void fences_complete(const struct weft_device *device);
 
-/* Keeps a fence in memory without claiming to signal it. Returns what to drop. */
-struct counted *fence_watch(struct fence *fence);
-
 /* An event for a thread of ours to block on: its bell rings once. NULL when out of memory. */
 struct gate {
     struct event event;

@@ -8,10 +8,9 @@
 struct operation {
     struct operation *next;
     enum { EXECUTE, SIGNAL, WAIT } kind;
-    struct fence *fence;
-    struct counted *fence_hold;
+    struct fence *fence; /* To signal. */
     uint64_t value;
-    struct gate *gate; /* Of a wait that has begun. */
+    struct gate *gate; /* To wait for. */
     uint32_t count;
     struct recorder *recorders[];
 };
@@ -32,7 +31,7 @@ static void operation_free(struct operation *operation)
     for (uint32_t i = 0; i < operation->count; i++)
         counted_drop(operation->recorders[i]);
     counted_drop(operation->gate);
-    counted_drop(operation->fence_hold);
+    counted_drop(operation->fence);
     free(operation);
 }
 
@@ -44,18 +43,6 @@ static void queue_free(struct queue *queue)
     pthread_mutex_destroy(&queue->lock);
     counted_drop(queue->device);
     free(queue);
-}
-
-/* A wait begins as soon as it is first in line, so that it sees even a value that the fence has only briefly. */
-static void begin_if_wait(struct queue *queue, struct operation *first)
-{
-    if (!first || first->kind != WAIT)
-        return;
-    HRESULT hr = weft_fences_notify(&first->fence, &first->value, 1, 1, &first->gate->event);
-    if (FAILED(hr)) {
-        weft_device_remove(queue->device, hr);
-        bell_ring(&first->gate->bell);
-    }
 }
 
 static void run(struct queue *queue, struct operation *operation)
@@ -87,7 +74,6 @@ static void *work(void *argument)
             continue;
         if (!(queue->first = operation->next))
             queue->last = &queue->first;
-        begin_if_wait(queue, queue->first);
         operation_free(operation);
         pthread_cond_signal(&queue->settled);
     }
@@ -146,10 +132,7 @@ static HRESULT append(struct queue *queue, struct operation *operation)
 {
     pthread_mutex_lock(&queue->lock);
     bool idle = !queue->first;
-    if (idle)
-        begin_if_wait(queue, operation);
-    /* On an idle queue, neither a signal nor a wait that is already over needs the thread. */
-    bool done = idle && (operation->kind == SIGNAL || (operation->kind == WAIT && operation->gate->bell.rings));
+    bool done = idle && operation->kind == SIGNAL; /* Which needs no thread. */
     if (done) {
         run(queue, operation);
     } else {
@@ -180,18 +163,22 @@ HRESULT weft_queue_signal(struct queue *queue, struct fence *fence, uint64_t val
     struct operation *operation = malloc(sizeof *operation);
     if (!operation)
         return FAIL(E_OUTOFMEMORY, "no memory to signal a fence");
-    *operation = (struct operation){ .kind = SIGNAL, .fence = fence, .fence_hold = counted_keep(fence), .value = value };
+    *operation = (struct operation){ .kind = SIGNAL, .fence = counted_keep(fence), .value = value };
     return append(queue, operation);
 }
 
+/* As on Windows, the wait is over once the fence has had the value at any time from this call on. */
 HRESULT weft_queue_wait(struct queue *queue, struct fence *fence, uint64_t value)
 {
-    struct operation *operation = malloc(sizeof *operation);
-    struct gate *gate = operation ? gate_create() : NULL;
-    if (!gate) {
+    struct operation *operation = calloc(1, sizeof *operation);
+    if (!operation || !(operation->gate = gate_create())) {
         free(operation);
         return FAIL(E_OUTOFMEMORY, "no memory to wait for a fence");
     }
-    *operation = (struct operation){ .kind = WAIT, .fence = fence, .fence_hold = fence_watch(fence), .value = value, .gate = gate };
-    return append(queue, operation);
+    operation->kind = WAIT;
+    HRESULT hr = weft_fences_notify(&fence, &value, 1, 1, &operation->gate->event);
+    if (SUCCEEDED(hr) && !operation->gate->bell.rings)
+        return append(queue, operation);
+    operation_free(operation);
+    return hr;
 }

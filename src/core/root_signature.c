@@ -113,8 +113,10 @@ static HRESULT add_parameter(struct builder *builder, uint32_t index, const D3D1
     return hr;
 }
 
-static HRESULT add_sampler(struct builder *builder, const D3D12_STATIC_SAMPLER_DESC *sampler)
+static HRESULT add_sampler(struct builder *builder, const D3D12_STATIC_SAMPLER_DESC *sampler, uint32_t flags)
 {
+    if (flags & ~D3D12_SAMPLER_FLAG_UINT_BORDER_COLOR)
+        return FAIL(E_INVALIDARG, "%s: a static sampler has flags 0x%x; only UINT_BORDER_COLOR is supported", builder->what, flags);
     struct binding binding = { BINDING_STATIC_SAMPLER, CLASS_SAMPLER, sampler->RegisterSpace, sampler->ShaderRegister,
                                1 };
     HRESULT hr = weft_static_sampler_encode(sampler, builder->what, &binding.sampler);
@@ -185,7 +187,7 @@ static HRESULT lay_out(struct root_signature *signature, const char *what)
     for (uint32_t i = 0; i < desc->NumParameters && SUCCEEDED(hr); i++)
         hr = add_parameter(&builder, i, &desc->pParameters[i]);
     for (uint32_t i = 0; i < desc->NumStaticSamplers && SUCCEEDED(hr); i++)
-        hr = add_sampler(&builder, &desc->pStaticSamplers[i]);
+        hr = add_sampler(&builder, &desc->pStaticSamplers[i], signature->sampler_flags[i]);
     signature->layout->root_bytes = builder.bytes;
     if (SUCCEEDED(hr))
         hr = check_size(&builder);
@@ -216,7 +218,7 @@ HRESULT weft_root_signature_create(const void *part, size_t size, const char *wh
     if (!signature)
         return FAIL(E_OUTOFMEMORY, "%s: no memory for the root signature", what);
     counted_init(&signature->counted, destroy);
-    HRESULT hr = root_signature_read(part, size, what, &signature->version, &signature->desc, &signature->desc_block);
+    HRESULT hr = root_signature_read(part, size, what, signature);
     if (SUCCEEDED(hr))
         hr = lay_out(signature, what);
     if (FAILED(hr)) {

@@ -9,6 +9,7 @@ struct root_signature {
     struct counted counted;
     D3D12_ROOT_SIGNATURE_DESC1 desc;
     D3D_ROOT_SIGNATURE_VERSION version; /* In which it was serialized. */
+    const uint32_t *sampler_flags;
     void *desc_block;
     bool is_local;
     uint32_t *offsets; /* For each parameter: bytes into the root arguments. */

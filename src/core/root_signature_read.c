@@ -7,7 +7,7 @@ enum { PARAMETER_WORDS = 3, SAMPLER_WORDS = sizeof(D3D12_STATIC_SAMPLER_DESC) / 
 struct reader {
     const uint8_t *bytes;
     size_t size;
-    bool has_flags; /* Version 1.1. */
+    bool has_flags; /* From version 1.1 on. */
     bool damaged;
     D3D12_DESCRIPTOR_RANGE1 *ranges;
     size_t ranges_left;
@@ -75,12 +75,11 @@ static HRESULT refuse_damaged(const char *what, size_t size)
     return FAIL(E_INVALIDARG, "%s: the root signature is damaged: it points outside its %zu bytes", what, size);
 }
 
-HRESULT root_signature_read(const void *part, size_t size, const char *what, D3D_ROOT_SIGNATURE_VERSION *version,
-                            D3D12_ROOT_SIGNATURE_DESC1 *desc, void **block)
+HRESULT root_signature_read(const void *part, size_t size, const char *what, struct root_signature *out)
 {
     struct reader reader = { part, size, .ranges_left = size / sizeof(D3D12_DESCRIPTOR_RANGE) };
     uint64_t offset = 0;
-    *version = take(&reader, &offset);
+    uint32_t version = take(&reader, &offset);
     uint32_t parameter_count = take(&reader, &offset);
     uint64_t parameters_at = take(&reader, &offset);
     uint32_t sampler_count = take(&reader, &offset);
@@ -88,22 +87,28 @@ HRESULT root_signature_read(const void *part, size_t size, const char *what, D3D
     uint32_t flags = take(&reader, &offset);
     if (reader.damaged || parameter_count > size / (4 * PARAMETER_WORDS) || sampler_count > size / (4 * SAMPLER_WORDS))
         return refuse_damaged(what, size);
-    reader.has_flags = *version == D3D_ROOT_SIGNATURE_VERSION_1_1;
-    if (*version != D3D_ROOT_SIGNATURE_VERSION_1_0 && !reader.has_flags)
-        return FAIL(E_INVALIDARG, "%s: the root signature has version number %u; 1 (1.0) and 2 (1.1) are supported", what, *version);
+    if (version - 1 >= D3D_ROOT_SIGNATURE_VERSION_1_2)
+        return FAIL(E_INVALIDARG, "%s: the root signature has version number %u; 1 to 3 (1.0 to 1.2) are supported", what, version);
+    reader.has_flags = version >= D3D_ROOT_SIGNATURE_VERSION_1_1;
 
-    D3D12_ROOT_PARAMETER1 *parameters = *block =
-        calloc(1, 1 + parameter_count * sizeof *parameters + sampler_count * sizeof *desc->pStaticSamplers +
+    D3D12_ROOT_PARAMETER1 *parameters = out->desc_block =
+        calloc(1, 1 + parameter_count * sizeof *parameters + sampler_count * sizeof(struct flagged_sampler) +
                       reader.ranges_left * sizeof *reader.ranges);
     if (!parameters)
         return FAIL(E_OUTOFMEMORY, "%s: no memory for the root signature", what);
     uint32_t *samplers = (uint32_t *)(parameters + parameter_count);
-    reader.ranges = (D3D12_DESCRIPTOR_RANGE1 *)(samplers + sampler_count * SAMPLER_WORDS);
+    uint32_t *sampler_flags = samplers + sampler_count * SAMPLER_WORDS;
+    reader.ranges = (D3D12_DESCRIPTOR_RANGE1 *)(sampler_flags + sampler_count);
     for (uint32_t i = 0; i < parameter_count; i++)
         read_parameter(&reader, &parameters_at, &parameters[i]);
-    for (uint32_t i = 0; i < sampler_count * SAMPLER_WORDS; i++)
-        samplers[i] = take(&reader, &samplers_at);
-    *desc = (D3D12_ROOT_SIGNATURE_DESC1){ parameter_count, parameter_count ? parameters : NULL, sampler_count,
+    for (uint32_t i = 0; i < sampler_count; i++) {
+        for (uint32_t word = 0; word < SAMPLER_WORDS; word++)
+            samplers[i * SAMPLER_WORDS + word] = take(&reader, &samplers_at);
+        sampler_flags[i] = version >= D3D_ROOT_SIGNATURE_VERSION_1_2 ? take(&reader, &samplers_at) : 0;
+    }
+    out->version = version;
+    out->sampler_flags = sampler_flags;
+    out->desc = (D3D12_ROOT_SIGNATURE_DESC1){ parameter_count, parameter_count ? parameters : NULL, sampler_count,
                                           sampler_count ? (D3D12_STATIC_SAMPLER_DESC *)samplers : NULL, flags };
     return reader.damaged ? refuse_damaged(what, size) : S_OK;
 }

@@ -1,7 +1,6 @@
 #include "core/root_signature_format.h"
 
 #include "compiler/container.h"
-#include "core/root_signature.h"
 #include "util/log.h"
 
 static const char call[] = "D3D12SerializeRootSignature";
@@ -11,7 +10,7 @@ enum { MAX_BYTES = 64 << 20 };
 struct writer {
     uint8_t *bytes;
     size_t size;
-    bool has_flags; /* Version 1.1, whose structs differ from 1.0's only by a word of flags. */
+    bool has_flags; /* From version 1.1 on. */
 };
 
 static void put(struct writer *writer, const void *data, size_t size)
@@ -53,7 +52,8 @@ static void put_signature(struct writer *writer, const D3D12_VERSIONED_ROOT_SIGN
     uint32_t header[] = { versioned->Version, desc->NumParameters, HEADER_BYTES, desc->NumStaticSamplers, writer->size, desc->Flags };
     table.size = 0;
     put(&table, header, sizeof header);
-    put(writer, desc->pStaticSamplers, desc->NumStaticSamplers * sizeof *desc->pStaticSamplers);
+    bool flagged = versioned->Version >= D3D_ROOT_SIGNATURE_VERSION_1_2;
+    put(writer, desc->pStaticSamplers, desc->NumStaticSamplers * (flagged ? sizeof(struct flagged_sampler) : sizeof *desc->pStaticSamplers));
 }
 
 static HRESULT check_pointers(const D3D12_ROOT_SIGNATURE_DESC1 *desc)
@@ -87,9 +87,9 @@ static HRESULT wrap(const struct writer *writer, void **container, size_t *size)
 
 HRESULT weft_root_signature_serialize(const D3D12_VERSIONED_ROOT_SIGNATURE_DESC *desc, void **container, size_t *size)
 {
-    struct writer writer = { .has_flags = desc->Version == D3D_ROOT_SIGNATURE_VERSION_1_1 };
-    if (desc->Version != D3D_ROOT_SIGNATURE_VERSION_1_0 && !writer.has_flags)
-        return FAIL(E_INVALIDARG, "%s: the version number is %u; 1 (1.0) and 2 (1.1) are supported", call, desc->Version);
+    struct writer writer = { .has_flags = desc->Version >= D3D_ROOT_SIGNATURE_VERSION_1_1 };
+    if (desc->Version - 1u >= D3D_ROOT_SIGNATURE_VERSION_1_2)
+return FAIL(E_INVALIDARG, "%s: the version number is %u; 1 to 3 (1.0 to 1.2) are supported", call, desc->Version);
     HRESULT hr = check_pointers(&desc->Desc_1_1);
     if (FAILED(hr))
         return hr;

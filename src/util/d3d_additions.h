@@ -14,6 +14,7 @@ typedef struct {
 #endif
 
 #if D3D12_SDK_VERSION < 610
+#define D3D_ROOT_SIGNATURE_VERSION_1_2 3
 enum { D3D12_FEATURE_D3D12_OPTIONS17 = 46, D3D12_FEATURE_D3D12_OPTIONS18 };
 typedef struct {
     BOOL NonNormalizedCoordinateSamplersSupported, ManualWriteTrackingResourceSupported;

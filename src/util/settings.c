@@ -11,6 +11,7 @@ enum { MAX_THREADS = 1024, DEFAULT_TIMEOUT_SECONDS = 60, MAX_TIMEOUT_SECONDS = 1
 static _Atomic bool debug_enabled;
 
 void weft_settings_enable_debug(bool on) { debug_enabled = on; }
+bool weft_settings_debug_enabled(void) { return debug_enabled; }
 
 struct word {
     char text[32];

@@ -19,4 +19,5 @@ struct settings {
 HRESULT weft_settings_read(struct settings *settings);
 /* Turns `debug` on for devices created from now on, as WEFT_DEBUG does. */
 void weft_settings_enable_debug(bool on);
+bool weft_settings_debug_enabled(void);
 bool weft_settings_equal(const struct settings *a, const struct settings *b);
