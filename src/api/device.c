@@ -124,7 +124,7 @@ static const ID3D12Device10Vtbl device_vtbl = {
     COM_SLOT(device, CreateReservedResource2),
 };
 static const struct object_class device_class = {
-    "ID3D12Device", &device_vtbl, sizeof(struct device), device_destroy,
+    "ID3D12Device", &device_vtbl, sizeof(struct device), device_destroy, device_interface,
     .iids = { &IID_ID3D12Object, &IID_ID3D12Device, &IID_ID3D12Device1, &IID_ID3D12Device2, &IID_ID3D12Device3,
               &IID_ID3D12Device4, &IID_ID3D12Device5, &IID_ID3D12Device6, &IID_ID3D12Device7, &IID_ID3D12Device8,
               &IID_ID3D12Device9, &IID_ID3D12Device10 },

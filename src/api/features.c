@@ -1,6 +1,7 @@
 #include "api/features.h"
 
 #include "api/device_methods.h"
+#include "api/meta_methods.h"
 #include "api/resource_methods.h"
 
 static void shader_features(const struct weft_device *device, struct features *features)
@@ -144,6 +145,7 @@ static const struct {
     ASKED(FORMAT_SUPPORT, device_check_format_support),
     ASKED(FORMAT_INFO, device_check_format_info),
     ASKED(MULTISAMPLE_QUALITY_LEVELS, device_check_multisample_levels),
+    ASKED(QUERY_META_COMMAND, device_check_meta_command),
     ASKED(SHADER_MODEL, check_shader_model),
     ASKED(ROOT_SIGNATURE, check_root_signature),
     ASKED(COMMAND_QUEUE_PRIORITY, check_priority),

@@ -62,10 +62,6 @@ static HRESULT METHOD deserializer_GetRootSignatureDescAtVersion(struct deserial
     clear_out((void **)out);
     if (!out || version - 1u >= COUNT(deserializer->versions))
         return FAIL(E_INVALIDARG, "GetRootSignatureDescAtVersion needs a place for the result, and a version from 1.0 to 1.2");
-    const struct root_signature *signature = deserializer->signature;
-    for (uint32_t i = 0; i < signature->desc.NumStaticSamplers && version < D3D_ROOT_SIGNATURE_VERSION_1_2; i++)
-        if (signature->sampler_flags[i])
-            return FAIL(E_INVALIDARG, "GetRootSignatureDescAtVersion: static sampler %u has flags, which need version 1.2", i);
     *out = &deserializer->versions[version - 1];
     return S_OK;
 }
