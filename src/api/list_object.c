@@ -64,7 +64,11 @@ static void list_destroy(struct object *object)
     counted_drop(list->recorder);
 }
 
-static const ID3D12GraphicsCommandList7Vtbl list_vtbl = {
+/* ID3D12GraphicsCommandList9 is newer than the oldest headers that weft builds with. */
+static const struct {
+    ID3D12GraphicsCommandList8Vtbl through_8;
+    const void *RSSetDepthBias, *IASetIndexBufferStripCutValue;
+} list_vtbl = { {
     COM_DEVICE_CHILD_SLOTS,
     COM_SLOT(list, GetType),
     COM_SLOT(list, Close),
@@ -138,13 +142,12 @@ static const ID3D12GraphicsCommandList7Vtbl list_vtbl = {
     COM_SLOT(list, RSSetShadingRate),
     COM_SLOT(list, RSSetShadingRateImage),
     COM_SLOT(list, DispatchMesh),
-    COM_SLOT(list, Barrier),
-};
+    COM_SLOT(list, Barrier), COM_SLOT(list, OMSetFrontAndBackStencilRef), }, COM_SLOT(list, RSSetDepthBias), COM_SLOT(list, IASetIndexBufferStripCutValue), };
 static const struct object_class list_class = {
     "ID3D12GraphicsCommandList", &list_vtbl, sizeof(struct command_list), list_destroy,
     .iids = { &IID_ID3D12CommandList, &IID_ID3D12GraphicsCommandList, &IID_ID3D12GraphicsCommandList1,
               &IID_ID3D12GraphicsCommandList2, &IID_ID3D12GraphicsCommandList3, &IID_ID3D12GraphicsCommandList4,
-              &IID_ID3D12GraphicsCommandList5, &IID_ID3D12GraphicsCommandList6, &IID_ID3D12GraphicsCommandList7 },
+              &IID_ID3D12GraphicsCommandList5, &IID_ID3D12GraphicsCommandList6, &IID_ID3D12GraphicsCommandList7, &IID_ID3D12GraphicsCommandList8, &IID_ID3D12GraphicsCommandList9 },
 };
 
 struct command_list *command_list_from(const void *list) { return object_from(list, &list_class); }

@@ -16,6 +16,30 @@ static D3D12_DEPTH_STENCIL_DESC2 newest_depth_stencil(const D3D12_DEPTH_STENCIL_
                                         face_with_masks(&desc->FrontFace, desc), face_with_masks(&desc->BackFace, desc), bounds_test };
 }
 
+static void take_rasterizer(struct pipeline_desc *desc)
+{
+    desc->depth_bias = (float)desc->graphics.RasterizerState.DepthBias;
+    desc->line_width = desc->graphics.RasterizerState.MultisampleEnable ? 1.4f : 0;
+}
+
+static void take_rasterizer1(struct pipeline_desc *desc, const D3D12_RASTERIZER_DESC1 *from)
+{
+    memcpy(&desc->graphics.RasterizerState, from, sizeof *from);
+    desc->graphics.RasterizerState.DepthBias = 0;
+    take_rasterizer(desc);
+    desc->depth_bias = from->DepthBias;
+}
+
+static void take_rasterizer2(struct pipeline_desc *desc, const D3D12_RASTERIZER_DESC2 *from)
+{
+    D3D12_LINE_RASTERIZATION_MODE lines = from->LineRasterizationMode;
+    take_rasterizer1(desc, &(D3D12_RASTERIZER_DESC1){ from->FillMode, from->CullMode, from->FrontCounterClockwise, from->DepthBias,
+        from->DepthBiasClamp, from->SlopeScaledDepthBias, from->DepthClipEnable, lines >= D3D12_LINE_RASTERIZATION_MODE_QUADRILATERAL_WIDE,
+        lines == D3D12_LINE_RASTERIZATION_MODE_ALPHA_ANTIALIASED, from->ForcedSampleCount, from->ConservativeRaster });
+    if (lines == D3D12_LINE_RASTERIZATION_MODE_QUADRILATERAL_NARROW)
+        desc->line_width = 1;
+}
+
 static HRESULT refuse_null(const char *call) { return FAIL(E_INVALIDARG, "%s: the description is null", call); }
 
 HRESULT pipeline_desc_from_graphics(const D3D12_GRAPHICS_PIPELINE_STATE_DESC *from, const char *call, struct pipeline_desc *out)
@@ -23,6 +47,7 @@ HRESULT pipeline_desc_from_graphics(const D3D12_GRAPHICS_PIPELINE_STATE_DESC *fr
     if (!from)
         return refuse_null(call);
     *out = (struct pipeline_desc){ call, .graphics = *from, .depth_stencil = newest_depth_stencil(&from->DepthStencilState, FALSE) };
+    take_rasterizer(out);
     return S_OK;
 }
 
@@ -41,6 +66,8 @@ HRESULT pipeline_desc_from_compute(const D3D12_COMPUTE_PIPELINE_STATE_DESC *from
 struct stream_contents {
     struct pipeline_desc desc;
     D3D12_DEPTH_STENCIL_DESC1 depth_stencil;
+    D3D12_RASTERIZER_DESC1 rasterizer1;
+    D3D12_RASTERIZER_DESC2 rasterizer2;
     struct D3D12_RT_FORMAT_ARRAY formats;
     D3D12_SHADER_BYTECODE amplification, mesh;
 };
@@ -77,6 +104,8 @@ static const struct {
     SUBOBJECT(AS, amplification),
     SUBOBJECT(MS, mesh),
     SUBOBJECT(DEPTH_STENCIL2, desc.depth_stencil),
+    SUBOBJECT(RASTERIZER1, rasterizer1),
+    SUBOBJECT(RASTERIZER2, rasterizer2),
 };
 #define BIT(type) (1u << D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_##type)
 
@@ -92,16 +121,23 @@ static void set_defaults(D3D12_GRAPHICS_PIPELINE_STATE_DESC *desc)
     desc->SampleDesc.Count = 1;
 }
 
-static HRESULT read_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *stream, const char *call, struct stream_contents *contents, uint32_t *seen)
+/* The types that are versions of the same thing. */
+static uint32_t versions_of(uint32_t type)
 {
     const uint32_t depth_stencils = BIT(DEPTH_STENCIL) | BIT(DEPTH_STENCIL1) | BIT(DEPTH_STENCIL2);
+    const uint32_t rasterizers = BIT(RASTERIZER) | BIT(RASTERIZER1) | BIT(RASTERIZER2);
+    return depth_stencils >> type & 1 ? depth_stencils : rasterizers >> type & 1 ? rasterizers : 1u << type;
+}
+
+static HRESULT read_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *stream, const char *call, struct stream_contents *contents, uint32_t *seen)
+{
     const uint8_t *bytes = stream->pPipelineStateSubobjectStream;
     for (size_t at = 0; at < stream->SizeInBytes;) {
         uint32_t type = UINT32_MAX;
         memcpy(&type, bytes + at, MIN(sizeof type, stream->SizeInBytes - at));
         if (type >= COUNT(subobjects) || !subobjects[type].size)
             return FAIL(E_INVALIDARG, "%s: the subobject at byte %zu has type %u, which is not supported", call, at, type);
-        if (*seen & (depth_stencils >> type & 1 ? depth_stencils : 1u << type))
+        if (*seen & versions_of(type))
             return FAIL(E_INVALIDARG, "%s: the subobject at byte %zu, of type %u, is the second of its kind", call, at, type);
         *seen |= 1u << type;
         at += align_up(sizeof type, subobjects[type].alignment);
@@ -135,6 +171,11 @@ HRESULT pipeline_desc_from_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *from, 
         desc->graphics.DepthStencilState.DepthEnable = desc->graphics.DSVFormat != DXGI_FORMAT_UNKNOWN;
     if (!(seen & BIT(DEPTH_STENCIL2)))
         desc->depth_stencil = newest_depth_stencil(&desc->graphics.DepthStencilState, contents.depth_stencil.DepthBoundsTestEnable);
+    take_rasterizer(desc);
+    if (seen & BIT(RASTERIZER1))
+        take_rasterizer1(desc, &contents.rasterizer1);
+    if (seen & BIT(RASTERIZER2))
+        take_rasterizer2(desc, &contents.rasterizer2);
     desc->graphics.NumRenderTargets = contents.formats.NumRenderTargets;
     memcpy(desc->graphics.RTVFormats, contents.formats.RTFormats, sizeof contents.formats.RTFormats);
     *out = *desc;

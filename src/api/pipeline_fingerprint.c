@@ -72,7 +72,7 @@ static void add_graphics(XXH3_state_t *state, const struct pipeline_desc *desc)
     add(state, views->pViewInstanceLocations, MIN(views->ViewInstanceCount, D3D12_MAX_VIEW_INSTANCE_COUNT) * sizeof *views->pViewInstanceLocations);
     ADD_WORDS(state, blend->AlphaToCoverageEnable, graphics->SampleMask, desc->depth_stencil.DepthBoundsTestEnable,
               graphics->IBStripCutValue, graphics->PrimitiveTopologyType, graphics->DSVFormat,
-              graphics->SampleDesc.Count, graphics->SampleDesc.Quality, views->Flags);
+              graphics->SampleDesc.Count, graphics->SampleDesc.Quality, views->Flags, float_bits(desc->depth_bias), float_bits(desc->line_width), graphics->Flags);
 }
 
 void pipeline_desc_fingerprint(const struct pipeline_desc *desc, uint64_t out[2])

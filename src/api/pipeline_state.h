@@ -10,6 +10,8 @@ struct pipeline_desc {
     struct root_signature *signature;
     D3D12_GRAPHICS_PIPELINE_STATE_DESC graphics; /* Its DepthStencilState gives way to the next member. */
     D3D12_DEPTH_STENCIL_DESC2 depth_stencil;
+    float depth_bias;
+    float line_width; /* Of quadrilateral lines; 0 for the other kinds. */
     D3D12_VIEW_INSTANCING_DESC view_instancing;
     D3D12_SHADER_BYTECODE compute;
 };

@@ -2,15 +2,10 @@
 #include "core/indirect.h"
 
 #include "core/compute.h"
+#include "core/draw.h"
 #include "core/state.h"
 #include "core/state_object.h"
 #include "util/log.h"
-
-HRESULT replay_draw(struct replay *replay, const D3D12_DRAW_ARGUMENTS *arguments) __attribute__((weak));
-HRESULT replay_draw_indexed(struct replay *replay, const D3D12_DRAW_INDEXED_ARGUMENTS *arguments) __attribute__((weak));
-HRESULT replay_set_vertex_buffer(struct replay *replay, uint32_t slot, const D3D12_VERTEX_BUFFER_VIEW *view)
-    __attribute__((weak));
-HRESULT replay_set_index_buffer(struct replay *replay, const D3D12_INDEX_BUFFER_VIEW *view) __attribute__((weak));
 
 enum { CHUNK_BYTES = 16 << 10, MAX_ARGUMENTS = 2 * D3D12_MAX_ROOT_COST };
 

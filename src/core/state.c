@@ -5,6 +5,7 @@
 static HRESULT run_pipeline(struct replay *replay, const void *arguments)
 {
     replay->pipeline = *(const struct pipeline *const *)arguments;
+    replay->pipeline_changes++;
     return S_OK;
 }
 

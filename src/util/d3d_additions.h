@@ -11,17 +11,57 @@ enum { D3D12_FEATURE_D3D12_OPTIONS16 = 45 };
 typedef struct {
     BOOL DynamicDepthBiasSupported, GPUUploadHeapSupported;
 } D3D12_FEATURE_DATA_D3D12_OPTIONS16;
+
+#define D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_RASTERIZER1 27
+typedef struct {
+    D3D12_FILL_MODE FillMode;
+    D3D12_CULL_MODE CullMode;
+    BOOL FrontCounterClockwise;
+    FLOAT DepthBias, DepthBiasClamp, SlopeScaledDepthBias;
+    BOOL DepthClipEnable, MultisampleEnable, AntialiasedLineEnable;
+    UINT ForcedSampleCount;
+    D3D12_CONSERVATIVE_RASTERIZATION_MODE ConservativeRaster;
+} D3D12_RASTERIZER_DESC1;
+
+static const IID IID_ID3D12GraphicsCommandList9 = { 0x34ed2808, 0xffe6, 0x4c2b, { 0xb1, 0x1a, 0xca, 0xbd, 0x2b, 0x0c, 0x59, 0xe1 } };
 #endif
 
 #if D3D12_SDK_VERSION < 610
 #define D3D_ROOT_SIGNATURE_VERSION_1_2 3
-enum { D3D12_FEATURE_D3D12_OPTIONS17 = 46, D3D12_FEATURE_D3D12_OPTIONS18 };
+enum { D3D12_FEATURE_D3D12_OPTIONS17 = 46, D3D12_FEATURE_D3D12_OPTIONS18, D3D12_FEATURE_D3D12_OPTIONS19 };
 typedef struct {
     BOOL NonNormalizedCoordinateSamplersSupported, ManualWriteTrackingResourceSupported;
 } D3D12_FEATURE_DATA_D3D12_OPTIONS17;
 typedef struct {
     BOOL RenderPassesValid;
 } D3D12_FEATURE_DATA_D3D12_OPTIONS18;
+typedef struct {
+    BOOL MismatchingOutputDimensionsSupported;
+    UINT SupportedSampleCountsWithNoOutputs;
+    BOOL PointSamplingAddressesNeverRoundUp, RasterizerDesc2Supported, NarrowQuadrilateralLinesSupported;
+    BOOL AnisoFilterWithPointMipSupported;
+    UINT MaxSamplerDescriptorHeapSize, MaxSamplerDescriptorHeapSizeWithStaticSamplers, MaxViewDescriptorHeapSize;
+    BOOL ComputeOnlyCustomHeapSupported;
+} D3D12_FEATURE_DATA_D3D12_OPTIONS19;
+
+#define D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_RASTERIZER2 28
+typedef enum {
+    D3D12_LINE_RASTERIZATION_MODE_ALIASED,
+    D3D12_LINE_RASTERIZATION_MODE_ALPHA_ANTIALIASED,
+    D3D12_LINE_RASTERIZATION_MODE_QUADRILATERAL_WIDE,
+    D3D12_LINE_RASTERIZATION_MODE_QUADRILATERAL_NARROW,
+} D3D12_LINE_RASTERIZATION_MODE;
+typedef struct {
+    D3D12_FILL_MODE FillMode;
+    D3D12_CULL_MODE CullMode;
+    BOOL FrontCounterClockwise;
+    FLOAT DepthBias, DepthBiasClamp, SlopeScaledDepthBias;
+    BOOL DepthClipEnable;
+    D3D12_LINE_RASTERIZATION_MODE LineRasterizationMode;
+    UINT ForcedSampleCount;
+    D3D12_CONSERVATIVE_RASTERIZATION_MODE ConservativeRaster;
+} D3D12_RASTERIZER_DESC2;
+
 #define D3D12_RENDER_PASS_BEGINNING_ACCESS_TYPE_PRESERVE_LOCAL_RENDER 4
 #define D3D12_RENDER_PASS_BEGINNING_ACCESS_TYPE_PRESERVE_LOCAL_SRV 5
 #define D3D12_RENDER_PASS_BEGINNING_ACCESS_TYPE_PRESERVE_LOCAL_UAV 6

@@ -27,7 +27,8 @@ TEST(no_vtable_has_a_null_slot)
     EXPECT_FULL(t, t->device, ID3D12InfoQueue1);
     EXPECT_FULL(t, t->device, ID3D12DebugDevice1);
     EXPECT_FULL(t, t->device, ID3D12DebugDevice2);
-    EXPECT_FULL(t, t->list, ID3D12GraphicsCommandList7);
+    expect_full(query_interface(t, t->list, &IID_ID3D12GraphicsCommandList9),
+ sizeof(ID3D12GraphicsCommandList8Vtbl) + 2 * sizeof(void *), "ID3D12GraphicsCommandList9");
     EXPECT_FULL(t, t->queue, ID3D12CommandQueue);
     EXPECT_FULL(t, t->allocator, ID3D12CommandAllocator);
     EXPECT_FULL(t, t->fence, ID3D12Fence1);
@@ -67,7 +68,7 @@ HOST_TEST(a_device_is_created_on_a_dxcore_adapter)
     EXPECT_FULL(t, client_own(t, factory), IDXCoreAdapterFactory);
     EXPECT_OK(CALL(factory, CreateAdapterList, 1, &DXCORE_ADAPTER_ATTRIBUTE_D3D12_GRAPHICS, &IID_IDXCoreAdapterList, (void **)&list));
     EXPECT_FULL(t, client_own(t, list), IDXCoreAdapterList);
-    EXPECT_RESULT(CALL(list, GetAdapter, CALL(list, GetAdapterCount), &IID_IDXCoreAdapter, (void **)&adapter), E_INVALIDARG);
+    EXPECT_RESULT(CALL(list, GetAdapter, list->lpVtbl->GetAdapterCount(list), &IID_IDXCoreAdapter, (void **)&adapter), E_INVALIDARG);
     EXPECT_OK(CALL(list, GetAdapter, 0, &IID_IDXCoreAdapter, (void **)&adapter));
     EXPECT_FULL(t, client_own(t, adapter), IDXCoreAdapter);
 
@@ -120,7 +121,7 @@ TEST(a_message_gives_the_name_as_utf8_without_control_characters)
 {
     capture_messages();
     EXPECT_OK(LIST(t, SetName, L"caf\u00e9 \U0001F9F5 %s\033[2J"));
-    LIST(t, DispatchMesh, 1, 1, 1);
+    CALL(QUERY(t, t->list, ID3D12GraphicsCommandList6), DispatchMesh, 1, 1, 1);
     EXPECT_REFUSED(t, "DispatchMesh on ID3D12GraphicsCommandList \"caf\xc3\xa9 \xf0\x9f\xa7\xb5 %s [2J\"", "not supported");
 }
 
