@@ -30,7 +30,8 @@ HRESULT METHOD list_Close(struct command_list *list)
     return weft_recorder_status(list->recorder);
 }
 
-static HRESULT start_recording(struct command_list *list, const char *call, ID3D12CommandAllocator *allocator, ID3D12PipelineState *initial_state)
+static HRESULT start_recording(struct command_list *list, const char *call, ID3D12CommandAllocator *allocator,
+                               ID3D12PipelineState *initial_state)
 {
     struct recorder *recorder = weft_recorder_create();
     if (!recorder)
@@ -50,7 +51,8 @@ static HRESULT start_recording(struct command_list *list, const char *call, ID3D
     return S_OK;
 }
 
-HRESULT METHOD list_Reset(struct command_list *list, ID3D12CommandAllocator *allocator, ID3D12PipelineState *initial_state)
+HRESULT METHOD list_Reset(struct command_list *list, ID3D12CommandAllocator *allocator,
+                          ID3D12PipelineState *initial_state)
 {
     if (list->open)
         return FAIL(E_FAIL, "Reset on %s: the list is still recording; Close it first", OBJECT_NAME(list));
@@ -64,11 +66,7 @@ static void list_destroy(struct object *object)
     counted_drop(list->recorder);
 }
 
-/* ID3D12GraphicsCommandList9 is newer than the oldest headers that weft builds with. */
-static const struct {
-    ID3D12GraphicsCommandList8Vtbl through_8;
-    const void *RSSetDepthBias, *IASetIndexBufferStripCutValue;
-} list_vtbl = { {
+static const ID3D12GraphicsCommandList7Vtbl list_vtbl = {
     COM_DEVICE_CHILD_SLOTS,
     COM_SLOT(list, GetType),
     COM_SLOT(list, Close),
@@ -142,17 +140,22 @@ static const struct {
     COM_SLOT(list, RSSetShadingRate),
     COM_SLOT(list, RSSetShadingRateImage),
     COM_SLOT(list, DispatchMesh),
-    COM_SLOT(list, Barrier), COM_SLOT(list, OMSetFrontAndBackStencilRef), }, COM_SLOT(list, RSSetDepthBias), COM_SLOT(list, IASetIndexBufferStripCutValue), };
+    COM_SLOT(list, Barrier),
+};
 static const struct object_class list_class = {
-    "ID3D12GraphicsCommandList", &list_vtbl, sizeof(struct command_list), list_destroy,
+    "ID3D12GraphicsCommandList",
+    &list_vtbl,
+    sizeof(struct command_list),
+    list_destroy,
     .iids = { &IID_ID3D12CommandList, &IID_ID3D12GraphicsCommandList, &IID_ID3D12GraphicsCommandList1,
               &IID_ID3D12GraphicsCommandList2, &IID_ID3D12GraphicsCommandList3, &IID_ID3D12GraphicsCommandList4,
-              &IID_ID3D12GraphicsCommandList5, &IID_ID3D12GraphicsCommandList6, &IID_ID3D12GraphicsCommandList7, &IID_ID3D12GraphicsCommandList8, &IID_ID3D12GraphicsCommandList9 },
+              &IID_ID3D12GraphicsCommandList5, &IID_ID3D12GraphicsCommandList6, &IID_ID3D12GraphicsCommandList7 },
 };
 
 struct command_list *command_list_from(const void *list) { return object_from(list, &list_class); }
 
-static HRESULT list_new(struct device *device, const char *call, UINT node_mask, D3D12_COMMAND_LIST_TYPE type, void **out, struct command_list **list)
+static HRESULT list_new(struct device *device, const char *call, UINT node_mask, D3D12_COMMAND_LIST_TYPE type,
+                        void **out, struct command_list **list)
 {
     HRESULT hr = device_begin_create(device, call, node_mask, out);
     if (FAILED(hr) || FAILED(hr = check_list_type(type, call)))
@@ -164,12 +167,15 @@ static HRESULT list_new(struct device *device, const char *call, UINT node_mask,
 }
 
 HRESULT METHOD device_CreateCommandList(struct device *device, UINT node_mask, D3D12_COMMAND_LIST_TYPE type,
-                                        ID3D12CommandAllocator *command_allocator, ID3D12PipelineState *initial_state, REFIID iid, void **out)
+                                        ID3D12CommandAllocator *command_allocator, ID3D12PipelineState *initial_state,
+                                        REFIID iid, void **out)
 {
     static const char call[] = "CreateCommandList";
     struct command_list *list;
     HRESULT hr = list_new(device, call, node_mask, type, out, &list);
-    return FAILED(hr) ? hr : object_finish(&list->base, start_recording(list, call, command_allocator, initial_state), iid, out);
+    return FAILED(hr)
+               ? hr
+               : object_finish(&list->base, start_recording(list, call, command_allocator, initial_state), iid, out);
 }
 
 HRESULT METHOD device_CreateCommandList1(struct device *device, UINT node_mask, D3D12_COMMAND_LIST_TYPE type,
