@@ -54,7 +54,7 @@ static struct crossing cross_plane(const struct placed_triangle *triangle, const
 
 static bool is_inside(struct crossing crossing, double margin)
 {
-    return crossing.t > 0 && crossing.u >= margin && crossing.v >= margin && crossing.u + crossing.v <= 1 - margin;
+    return crossing.u >= margin && crossing.v >= margin && crossing.u + crossing.v <= 1 - margin;
 }
 
 static void expect_hit(const struct world *world, const struct ray *ray, const struct hit *hit)
