@@ -1,21 +1,19 @@
-/* Ray tracing pipelines. Each shader is its own function. A worker takes a tile of the grid at a time, whose waves
- * run as fibers so that their rays are traced together. */
+/* Ray tracing pipelines. Each shader is its own function. A worker's fibers take the waves of the grid a tile at a
+ * time, so that neighbouring rays are traced together. */
 #include "cpu/dispatch.h"
 
-#include "cpu/kernels/dispatch.h"
-#include "device/trace.h"
+#include "cpu/trace/shade.h"
 #include "util/log.h"
 
 #include <stdlib.h>
 
-enum { TILE_RAY_BITS = 6, TILE_WAVES = 4 };
-/* Every pipeline needs these two, which are compiled beside its first shaders. */
-enum { KERNEL_LAUNCH, KERNEL_TRACE, KERNEL_COUNT };
-static const char *const kernel_names[KERNEL_COUNT] = { "ray_launch_kernel", "trace_kernel" };
+/* A tile has as many rays as are traced at once, unless that would leave threads idle. */
+enum { WAVE_BITS = 4, TILE_BITS_MIN = 6, TILE_BITS_MAX = 8, TILES_FOR_EACH_THREAD = 8 };
+_Static_assert(1 << WAVE_BITS == WAVE_LANES && 1 << TILE_BITS_MAX == GATHER_MAX * WAVE_LANES, "a wave to a fiber");
 
 struct ray_shader {
     struct counted counted;
-    struct cpu_code *code, *kernels[KERNEL_COUNT];
+    struct cpu_code *code;
     bool keeps_denormals;
 };
 
@@ -23,8 +21,6 @@ static void shader_destroy(struct counted *counted)
 {
     struct ray_shader *shader = (struct ray_shader *)counted;
     counted_drop(shader->code);
-    for (int i = 0; i < KERNEL_COUNT; i++)
-        counted_drop(shader->kernels[i]);
     free(shader);
 }
 
@@ -32,7 +28,6 @@ struct batch {
     struct weft_device *device;
     const struct shader_use *uses;
     struct counted **shaders;
-    struct cpu_code *kernels[KERNEL_COUNT];
     _Atomic HRESULT status;
 };
 
@@ -52,10 +47,7 @@ static void compile_one(void *context, uint32_t index)
     struct batch *batch = context;
     if (FAILED(batch->status))
         return;
-    uint32_t shader = index - KERNEL_COUNT;
-    HRESULT hr = index < KERNEL_COUNT
-                     ? cpu_compile_kernel(batch->device, kernel_names[index], NULL, &batch->kernels[index])
-                     : shader_create(batch->device, &batch->uses[shader], &batch->shaders[shader]);
+    HRESULT hr = shader_create(batch->device, &batch->uses[index], &batch->shaders[index]);
     if (FAILED(hr))
         batch->status = hr;
 }
@@ -66,26 +58,19 @@ HRESULT cpu_ray_shaders_create(struct weft_device *device, const struct shader_u
     struct batch batch = { device, uses, out };
     for (uint32_t i = 0; i < count; i++)
         out[i] = NULL;
-    pool_for(device->pool, count ? KERNEL_COUNT + count : 0, compile_one, &batch);
-    for (uint32_t i = 0; i < count; i++) {
-        if (FAILED(batch.status)) {
-            counted_drop(out[i]);
-            out[i] = NULL;
-        }
-        for (int k = 0; out[i] && k < KERNEL_COUNT; k++)
-            ((struct ray_shader *)out[i])->kernels[k] = counted_keep(batch.kernels[k]);
+    pool_for(device->pool, count, compile_one, &batch);
+    for (uint32_t i = 0; FAILED(batch.status) && i < count; i++) {
+        counted_drop(out[i]);
+        out[i] = NULL;
     }
-    for (int k = 0; k < KERNEL_COUNT; k++)
-        counted_drop(batch.kernels[k]);
     return batch.status;
 }
 
 struct ray_program {
     struct counted counted;
-    struct cpu_code *const *kernels; /* NULL when there is no shader at all. */
     uint32_t max_recursion, ray_flags, group_count, shader_count;
     size_t stack_bytes;
-    bool keeps_denormals;
+    bool keeps_denormals, has_any_hit;
     struct shader_group *groups;
     struct ray_shader *shaders[];
 };
@@ -110,7 +95,7 @@ static void add_groups(struct ray_program *program, const struct ray_program_des
             if (!shader)
                 continue;
             program->shaders[program->shader_count++] = shader;
-            program->kernels = shader->kernels;
+            program->has_any_hit |= i == SHADER_ANY_HIT;
             program->keeps_denormals |= shader->keeps_denormals;
             group->shaders[i] = (uintptr_t)shader->code->function;
             size_t *largest = from->kind == GROUP_CALLABLE ? &callable_frame : &frame;
@@ -118,9 +103,7 @@ static void add_groups(struct ray_program *program, const struct ray_program_des
         }
     }
     /* Ray generation, a shader for each level, and at the deepest an intersection shader that calls an any-hit one. */
-    if (program->kernels)
-        program->stack_bytes = (desc->max_recursion + 2) * frame + CALL_DEPTH_MAX * callable_frame +
-                               desc->max_recursion * program->kernels[KERNEL_TRACE]->stack_bytes;
+    program->stack_bytes = (desc->max_recursion + 2) * (frame + SHADE_FRAME_BYTES) + CALL_DEPTH_MAX * callable_frame;
 }
 
 HRESULT cpu_ray_program_create(struct weft_device *device, const struct ray_program_desc *desc, struct counted **out)
@@ -144,82 +127,98 @@ HRESULT cpu_ray_program_create(struct weft_device *device, const struct ray_prog
 
 struct ray_job {
     struct crew_job base;
-    struct launch *launch;
-    const struct cpu_code *kernel;
-    uint32_t wave_bits[3], tile_bits[3], tiles[3];
+    const struct launch *launch;
+    generate_function *generate;
+    wave_function *shader;
+    uint32_t tile_size[3], tiles[3];
+    struct lane_places lanes;       /* In a wave. */
+    uint32_t waves[GATHER_MAX][3]; /* In a tile. */
 };
 
-/* As square as the grid allows, for coherence: 4 x 4 lanes and 8 x 8 rays in a picture. */
-static void choose_shapes(struct ray_job *job)
+/* Each bit of a ray's number in its tile goes to the axis that keeps the tile squarest. In a picture a wave is 4 x 4
+ * rays, and four waves in a row are 8 x 8. */
+static void choose_shapes(struct ray_job *job, uint32_t threads)
 {
     const uint32_t *grid = job->launch->grid;
-    uint32_t *bits = job->tile_bits;
-    for (uint32_t total = 0; total < TILE_RAY_BITS; total++) {
-        if (1u << total == job->kernel->lanes)
-            memcpy(job->wave_bits, bits, sizeof job->wave_bits);
-        bool wider = grid[0] >> bits[0] > 1, higher = grid[1] >> bits[1] > 1, deeper = grid[2] >> bits[2] > 1;
-        bits[higher && (!wider || bits[1] < bits[0]) ? 1 : !wider && deeper ? 2 : 0]++;
+    uint64_t enough = (uint64_t)grid[0] * grid[1] * grid[2] / (threads > 1 ? TILES_FOR_EACH_THREAD * threads : 1);
+    uint32_t *size = job->tile_size;
+    size[0] = size[1] = size[2] = job->base.waves = 1;
+    for (uint32_t bit = 0; bit < TILE_BITS_MAX && (bit < TILE_BITS_MIN || 2u << bit <= enough); bit++) {
+        bool wider = grid[0] > size[0], higher = grid[1] > size[1], deeper = grid[2] > size[2];
+        if (bit >= WAVE_BITS && !wider && !higher && !deeper)
+            break;
+        int axis = higher && (!wider || size[1] < size[0]) ? 1 : !wider && deeper ? 2 : 0;
+        for (uint32_t i = 0; i < WAVE_LANES; i++) {
+            if (bit < WAVE_BITS)
+                job->lanes.at[axis][i] += (i >> bit & 1) * size[axis];
+            else
+                job->waves[i][axis] += (i >> (bit - WAVE_BITS) & 1) * size[axis];
+        }
+        size[axis] *= 2;
+        job->base.waves <<= bit >= WAVE_BITS;
     }
+    job->base.count = 1;
     for (int axis = 0; axis < 3; axis++)
-        job->tiles[axis] = divide_up(grid[axis], 1u << bits[axis]);
+        job->base.count *= job->tiles[axis] = divide_up(grid[axis], size[axis]);
 }
 
-struct tile {
+/* The waves of some tiles. A fiber whose wave has ended takes the next, which keeps the batches of rays full. */
+struct wave_queue {
     const struct ray_job *job;
-    uint32_t at[3];
+    struct watch *watch;
+    uint32_t tile[3], wave;
+    uint64_t left;
 };
 
-static void run_waves(void *context, uint32_t fiber)
+static void take_waves(void *context, uint32_t fiber)
 {
-    const struct tile *tile = context;
-    const struct ray_job *job = tile->job;
-    for (uint32_t wave = fiber; wave * job->kernel->lanes < 1u << TILE_RAY_BITS; wave += TILE_WAVES) {
-        struct wave_place place = { .width_bits = job->wave_bits[0], .height_bits = job->wave_bits[1] };
-        for (uint32_t axis = 0, rest = wave; axis < 3; axis++) {
-            uint32_t bits = job->tile_bits[axis] - job->wave_bits[axis];
-            place.at[axis] =
-                (tile->at[axis] << job->tile_bits[axis]) + ((rest & ((1u << bits) - 1)) << job->wave_bits[axis]);
-            rest >>= bits;
+    struct wave_queue *queue = context;
+    const struct ray_job *job = queue->job;
+    while (queue->left) {
+        uint32_t first[3];
+        for (int axis = 0; axis < 3; axis++)
+            first[axis] = queue->tile[axis] * job->tile_size[axis] + job->waves[queue->wave][axis];
+        queue->left--;
+        if (++queue->wave == job->base.waves) {
+            queue->wave = 0;
+            for (int axis = 0; axis < 3 && ++queue->tile[axis] == job->tiles[axis]; axis++)
+                queue->tile[axis] = 0;
         }
-        job->kernel->function(job->launch, &place, NULL, NULL, first_lanes(job->kernel->lanes));
+        job->generate(job->launch, job->shader, first, &job->lanes);
+        watch_beat(queue->watch);
     }
 }
 
 static void run_tiles(const struct crew_job *base, struct crew *crew, struct watch *watch, uint64_t first, uint64_t end)
 {
     const struct ray_job *job = (const struct ray_job *)base;
-    struct tile tile = {
-        job, { first % job->tiles[0], first / job->tiles[0] % job->tiles[1], first / job->tiles[0] / job->tiles[1] }
+    const uint32_t *tiles = job->tiles;
+    struct wave_queue queue = {
+        job, watch, { first % tiles[0], first / tiles[0] % tiles[1], first / tiles[0] / tiles[1] },
+        .left = (end - first) * base->waves,
     };
-    for (; first < end; first++) {
-        crew_run(crew, TILE_WAVES, run_waves, &tile);
-        watch_beat(watch);
-        for (int axis = 0; axis < 3 && ++tile.at[axis] == job->tiles[axis]; axis++)
-            tile.at[axis] = 0;
-    }
+    crew_run(crew, base->waves, take_waves, &queue);
 }
 
 HRESULT cpu_dispatch_rays(struct stream *stream, struct counted *program, struct launch *launch)
 {
     const struct ray_program *rays = (const struct ray_program *)program;
-    if (!rays->kernels)
-        return S_OK;
+    enum isa isa = stream->device->settings.isa;
     cpu_prepare_launch(stream, launch);
     launch->max_recursion = rays->max_recursion;
     launch->pipeline_ray_flags = rays->ray_flags;
     launch->group_count = rays->group_count;
     launch->groups = rays->groups;
-    launch->trace = (uintptr_t)rays->kernels[KERNEL_TRACE]->function;
+    launch->trace = (uintptr_t)(rays->has_any_hit ? ISA_CHOOSE(isa, trace_ray) : ISA_CHOOSE(isa, trace_opaque_ray));
 
     struct ray_job job = {
-        .base = { .waves = TILE_WAVES,
-                  .stack_bytes = rays->stack_bytes,
-                  .keeps_denormals = rays->keeps_denormals,
-                  .run = run_tiles },
+        .base = { .stack_bytes = rays->stack_bytes, .keeps_denormals = rays->keeps_denormals, .run = run_tiles },
         .launch = launch,
-        .kernel = rays->kernels[KERNEL_LAUNCH],
+        .generate = ISA_CHOOSE(isa, generate_rays),
+        .shader = (wave_function *)record_group(launch, STAGE_RAY_GENERATION, 0, 0, 0, 0)->shaders[SHADER_MAIN],
     };
-    choose_shapes(&job);
-    job.base.count = (uint64_t)job.tiles[0] * job.tiles[1] * job.tiles[2];
+    if (!job.shader)
+        return S_OK;
+    choose_shapes(&job, pool_threads(stream->device->pool));
     return cpu_run_job(stream, &job.base);
 }

@@ -81,8 +81,12 @@ static struct fiber *serve(struct crew *crew)
         fiber->state = FIBER_READY;
         requests[count++] = fiber->request;
     }
-    if (first)
+    if (first) {
+        /* The server may run shaders, which must not park in the middle of it. */
+        this_crew = NULL;
         first->server(requests, count);
+        this_crew = crew;
+    }
     return first;
 }
 

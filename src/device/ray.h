@@ -45,10 +45,8 @@ struct ray {
  * not opaque, or a box. It applies the masks and the culling flags, commits opaque triangles itself, and ends the
  * search at one under RAY_ACCEPT_FIRST_HIT. Between calls the caller may commit a hit, which shortens committed.t.
  *
- * `memory` is the back end's own: ray_memory_words() of lane memory, kept from the first call to the last.
- * With `in_step`, the caller promises that every
- * lane that is still running calls again together, and accepts a return with RAY_RUNNING and no candidate. */
-void ray_advance(const struct launch *launch, struct ray *ray, void *memory, bool in_step);
+ * `memory` is the back end's own: ray_memory_words() of lane memory, kept from the first call to the last. */
+void ray_advance(const struct launch *launch, struct ray *ray, void *memory);
 uint32_t ray_memory_words(void);
 
 #endif

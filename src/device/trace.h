@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/hit.h"
-#include "device/invocation.h"
+#include "device/record.h"
 
 enum { ATTRIBUTE_WORDS = 8, IDENTIFIER_BYTES = 32, CALL_DEPTH_MAX = 64 };
 enum verdict { VERDICT_ACCEPT, VERDICT_IGNORE, VERDICT_END_SEARCH };
@@ -29,11 +29,17 @@ INLINE void words_split(uint32_t words[2], uint64_t value)
     words[1] = value >> 32;
 }
 
+/* Whether a ray with these flags ends at a hit that has just been committed. For vectors too. */
+#define ENDS_SEARCH(asked, flags) ((asked) | (((flags) & RAY_ACCEPT_FIRST_HIT) != 0))
+
+INLINE const struct instance *structure_instance(const void *top, uint32_t index)
+{
+    return (const void *)((const uint8_t *)top + (STRUCTURE_INSTANCES + index * (uint32_t)sizeof(struct instance)));
+}
+
 INLINE const struct instance *ray_instance(const struct ray *ray, uint32_t index)
 {
-    const uint8_t *top = (const uint8_t *)(uintptr_t)words_join(ray->structure);
-    const uint8_t *first = top + constant_u64(top + offsetof(struct structure_header, instances));
-    return (const struct instance *)(first + index * (uint32_t)sizeof(struct instance));
+    return structure_instance((const void *)(uintptr_t)words_join(ray->structure), index);
 }
 
 INLINE uint32_t instance_id(const struct instance *instance) { return constant_u32(&instance->id_and_mask) & 0xffffff; }
@@ -84,13 +90,5 @@ const struct shader_group *select_record(const struct launch *launch, struct tra
                                          uint32_t index);
 /* Asks an any-hit shader, if there is one, about the candidate, and commits it unless it is ignored. */
 bool judge_candidate(const struct launch *launch, struct trace *trace, uint64_t any_hit, void *payload);
-
-INLINE const struct shader_table *table_of_stage(const struct launch *launch, enum shader_stage stage)
-{
-    return stage == STAGE_RAY_GENERATION ? &launch->ray_generation
-           : stage == STAGE_MISS         ? &launch->miss
-           : stage == STAGE_CALLABLE     ? &launch->callable
-                                         : &launch->hit_groups;
-}
 
 #endif

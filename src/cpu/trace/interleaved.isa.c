@@ -358,11 +358,6 @@ INLINE uint32_t resume(struct walker *walker, bool first_hit)
     return pop_within(walker, first_hit);
 }
 
-INLINE uint32_t lanes_equal(const uint32_t words[TRACE_LANES], uint32_t value)
-{
-    return lanes16(LOAD(i32x16, words) == (int32_t)value);
-}
-
 /* Of `lanes`, those that can start together with the first. */
 INLINE uint64_t lanes_alike(struct trace_request *const *requests, uint32_t count, uint64_t lanes)
 {
@@ -388,10 +383,8 @@ static void admit(struct walk *walk, struct trace_request *const *requests, cons
         struct wave_rays *rays = requests[i]->rays;
         uint32_t running = lanes[i] & lanes_equal(rays->status, RAY_RUNNING);
         new |= (uint64_t)(lanes[i] & lanes_equal(rays->status, RAY_NEW)) << i *TRACE_LANES;
-        for (uint32_t k = 0; k < TRACE_LANES; k += VECTOR_LANES) {
-            SET_WHERE(integers, *(integers *)&rays->status[k], lanes_from_bits(lanes[i] >> k), RAY_DONE);
-            SET_WHERE(integers, *(integers *)&rays->candidate.type[k], lanes_from_bits(lanes[i] >> k), HIT_NONE);
-        }
+        set_lanes(rays->status, lanes[i], RAY_DONE);
+        set_lanes(rays->candidate.type, lanes[i], HIT_NONE);
         FOR_EACH_BIT(lane, running)
         {
             struct walker *walker = walker_of(requests[i], lane);
@@ -411,7 +404,7 @@ INLINE bool consider_candidates(struct trace_request *const *requests, uint32_t 
         const struct trace_request *request = requests[i];
         uint32_t stopped = request->consider ? lanes[i] & lanes_equal(request->rays->status, RAY_RUNNING) : 0;
         if (stopped)
-            request->consider(request->context, NULL, NULL, NULL, stopped);
+            request->consider(request, stopped);
         any |= lanes[i] = stopped;
     }
     return any;

@@ -194,7 +194,7 @@ static void consider_candidates(struct packet *packet, uint32_t wave)
     uint32_t lanes = packet->candidates[wave];
     packet->candidates[wave] = 0;
     packet->waves_with_candidates &= ~(1u << wave);
-    request->consider(request->context, NULL, NULL, NULL, lanes);
+    request->consider(request, lanes);
     for (uint32_t i = wave * WAVE_CHUNKS; i < (wave + 1) * WAVE_CHUNKS; i++, lanes >>= VECTOR_LANES) {
         struct chunk *chunk = &packet->object.chunks[i];
         integers considered = lanes_from_bits(lanes);

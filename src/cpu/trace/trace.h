@@ -43,10 +43,9 @@ struct trace_request {
     struct wave_rays *rays;
     uint8_t *memory; /* TRACE_RAY_BYTES for each lane in turn, aligned to 64. */
     uint32_t lanes;  /* A bit for each ray to advance. */
-    /* With this, rays do not stop. It is called as consider(context, 0, 0, 0, lanes) for those that have a candidate,
-     * and may commit it, or end the search by making the status RAY_DONE. */
-    wave_function *consider;
-    void *context;
+    /* With this, rays do not stop. It is called for those that have a candidate, and may commit it, or end the search
+     * by making the status RAY_DONE. */
+    void (*consider)(const struct trace_request *request, uint32_t lanes);
 };
 
 /* Takes each ray to its end or to its next candidate. The requests are of one launch. */
@@ -55,6 +54,10 @@ typedef void trace_function(struct trace_request *const *requests, uint32_t coun
 ISA_DECLARE(trace_function, trace_interleaved);
 /* New rays that run side by side, together. It takes those that it finishes out of the requests' lanes. */
 ISA_DECLARE(trace_function, trace_packets);
+
+/* Has a request traced together with those of the wave's fellows (cpu/fiber.h). */
+typedef void trace_together_function(struct trace_request *request);
+ISA_DECLARE(trace_together_function, trace_together);
 
 INLINE const struct structure_header *wave_structure(const struct wave_rays *rays, uint32_t lane)
 {

@@ -16,6 +16,7 @@ typedef VECTOR(float, 16) f32x16;
 typedef VECTOR(int32_t, 4) i32x4;
 typedef VECTOR(int32_t, 8) i32x8;
 typedef VECTOR(int32_t, 16) i32x16;
+typedef VECTOR(uint32_t, 16) u32x16;
 typedef bool bits8 __attribute__((ext_vector_type(8)));
 typedef bool bits16 __attribute__((ext_vector_type(16)));
 
@@ -53,6 +54,17 @@ INLINE integers lanes_from_bits(uint32_t bits)
 {
     static const int32_t each[16] = { 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768 };
     return (LOAD(integers, each) & (int32_t)bits) != 0;
+}
+
+INLINE uint32_t lanes_equal(const uint32_t words[16], uint32_t value)
+{
+    return lanes16(LOAD(i32x16, words) == (int32_t)value);
+}
+
+INLINE void set_lanes(void *words, uint32_t lanes, i32x16 values)
+{
+    const i32x16 each = { 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768 };
+    SET_WHERE(i32x16, *(i32x16 *)words, (each & (int32_t)lanes) != 0, values);
 }
 
 INLINE float lowest(floats x)

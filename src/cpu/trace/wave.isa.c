@@ -12,6 +12,8 @@ static void serve(void *const *requests, uint32_t count)
     ISA_NAME(trace_interleaved)((struct trace_request *const *)requests, count);
 }
 
+void ISA_NAME(trace_together)(struct trace_request *request) { fiber_gather(serve, request); }
+
 /* A wave of another width goes through copies that are 16 wide. */
 static void trace_copies(const struct launch *launch, uint32_t *words, uint8_t *memory, size_t width, uint64_t mask)
 {

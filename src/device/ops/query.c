@@ -42,7 +42,7 @@ bool op_RayQuery_Proceed(struct invocation *in, uint32_t number)
 {
     struct ray *ray = ray_of(in, number);
     if (ray->status != RAY_DONE)
-        ray_advance(in->launch, ray, (uint32_t *)in->query_memory + checked(number) * ray_memory_words(), false);
+        ray_advance(in->launch, ray, (uint32_t *)in->query_memory + checked(number) * ray_memory_words());
     return ray->status != RAY_DONE;
 }
 

@@ -1,55 +1,19 @@
-/* What happens between a TraceRay call and its return (Raytracing.md, "TraceRay control flow"). trace_kernel is
- * compiled once, not into every shader that traces. */
+/* What happens between a TraceRay call and its return (Raytracing.md, "TraceRay control flow"). trace_kernel
+ * schedules it for one ray; the CPU does so for a whole wave, in cpu/trace/shade.isa.c. */
 #include "device/trace.h"
-
-#include "device/shader_group.h"
-
-static const struct shader_group no_group;
-
-PER_LANE static void bad_record(const struct launch *launch, enum shader_stage stage, uint32_t index, uint32_t x,
-                                uint32_t y, uint32_t z)
-{
-    const struct shader_table *table = table_of_stage(launch, stage);
-    bool past = index >= table->count;
-#define FOR_TABLE(name)                                                             \
-    (past ? "record %llu of the " name " table is needed, but the table holds %llu" \
-          : "record %llu of the " name " table does not begin with the identifier of such a shader in this pipeline")
-    const char *format = stage == STAGE_RAY_GENERATION ? FOR_TABLE("ray generation shader")
-                         : stage == STAGE_MISS         ? FOR_TABLE("miss shader")
-                         : stage == STAGE_CALLABLE     ? FOR_TABLE("callable shader")
-                                                       : FOR_TABLE("hit group");
-    fault_raise_in_shader(launch->fault, "", 0, x, y, z, format, index, table->count, 0);
-}
 
 const struct shader_group *select_record(const struct launch *launch, struct trace *trace, enum shader_stage stage,
                                          uint32_t index)
 {
-    const struct shader_table *table = table_of_stage(launch, stage);
-    enum group_kind kind = stage == STAGE_RAY_GENERATION ? GROUP_RAY_GENERATION
-                           : stage == STAGE_MISS         ? GROUP_MISS
-                           : stage == STAGE_CALLABLE     ? GROUP_CALLABLE
-                                                         : GROUP_TRIANGLES;
-    if (LIKELY(index < constant_u32(&table->count))) {
-        uint32_t record = trace->record = index * constant_u32(&table->stride);
-        u32x2 identifier = *(const u32x2 *)constant_memory((const uint8_t *)constant_pointer(&table->records) + record);
-        uint32_t number = MIN(identifier.x, constant_u32(&launch->group_count) - 1);
-        const uint8_t *groups = constant_pointer(&launch->groups);
-        const struct shader_group *group = (const void *)(groups + number * (uint32_t)sizeof *group);
-        u32x2 found = *(const u32x2 *)constant_memory(group);
-        if (LIKELY((found.x == identifier.y) & (MIN(found.y, GROUP_TRIANGLES) == kind)))
-            return group;
-        if (!(identifier.x | identifier.y))
-            return &no_group;
-    }
-    bad_record(launch, stage, index, trace->thread[0], trace->thread[1], trace->thread[2]);
-    return &no_group;
+    trace->record = index * constant_u32(&table_of_stage(launch, stage)->stride);
+    return record_group(launch, stage, index, trace->thread[0], trace->thread[1], trace->thread[2]);
 }
 
 INLINE const struct shader_group *select_hit_group(const struct launch *launch, struct trace *trace,
                                                    const struct hit *hit)
 {
-    uint32_t index = trace->contribution + trace->multiplier * hit->geometry +
-                     instance_contribution(ray_instance(&trace->ray, hit->instance));
+    uint32_t index = HIT_GROUP_INDEX(trace->contribution, trace->multiplier, hit->geometry,
+                                     instance_contribution(ray_instance(&trace->ray, hit->instance)));
     return select_record(launch, trace, STAGE_CLOSEST_HIT, index);
 }
 
@@ -64,7 +28,7 @@ void ray_commit(struct ray *ray, bool end_search)
     ray->committed.kind = candidate->kind;
     ray->committed.barycentrics[0] = candidate->barycentrics[0];
     ray->committed.barycentrics[1] = candidate->barycentrics[1];
-    ray->status = end_search || ray->flags & RAY_ACCEPT_FIRST_HIT ? RAY_DONE : ray->status;
+    ray->status = ENDS_SEARCH(end_search, ray->flags) ? RAY_DONE : ray->status;
 }
 
 bool judge_candidate(const struct launch *launch, struct trace *trace, uint64_t any_hit, void *payload)
@@ -98,7 +62,7 @@ void trace_kernel(const struct launch *launch, void *trace_block, void *payload_
     struct trace *trace = lane_memory(trace_block);
     void *payload = lane_memory(payload_block), *memory = lane_allocate(ray_memory_words());
     while (trace->ray.status != RAY_DONE) {
-        ray_advance(launch, &trace->ray, memory, true);
+        ray_advance(launch, &trace->ray, memory);
         if (trace->ray.candidate.type != HIT_NONE)
             consider_candidate(launch, trace, payload);
     }

@@ -1,0 +1,173 @@
+/* TraceRay for a wave (Raytracing.md, "TraceRay control flow"). A record is looked up once for all the lanes that
+ * name it, and a shader runs once for all the lanes whose records name it. */
+#include "cpu/trace/shade.h"
+
+#include "cpu/trace/vector.h"
+
+/* A member of a wave's struct trace, which begins with its rays. */
+#define WORDS(block, member) ((uint32_t *)(block) + offsetof(struct trace, member) / sizeof(uint32_t) * TRACE_LANES)
+#define LANES(block, member) (*(i32x16 *)WORDS(block, member))
+_Static_assert(offsetof(struct trace, ray) == 0, "see WORDS");
+
+void ISA_NAME(generate_rays)(const struct launch *launch, wave_function *shader, const uint32_t first[3],
+                             const struct lane_places *lanes)
+{
+    _Alignas(64) uint8_t trace[sizeof(struct trace) * TRACE_LANES];
+    i32x16 inside = -1;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        i32x16 at = LOAD(i32x16, lanes->at[axis]) + (int32_t)first[axis];
+        (&LANES(trace, thread))[axis] = at;
+        inside &= at - (int32_t)launch->grid[axis];
+    }
+    if (lanes16(inside))
+        shader((void *)launch, trace, NULL, NULL, lanes16(inside));
+}
+
+struct call {
+    struct trace_request request;
+    void *payload;
+};
+
+/* The distinct shaders that some lanes are to run. */
+struct shaders {
+    uint32_t count;
+    struct {
+        uint64_t code, lanes;
+    } each[TRACE_LANES];
+};
+
+INLINE void add_shader(struct shaders *shaders, uint64_t code, uint32_t lanes)
+{
+    uint32_t i = 0;
+    while (i < shaders->count && shaders->each[i].code != code)
+        i++;
+    if (i < shaders->count) {
+        shaders->each[i].lanes |= lanes;
+    } else if (code) {
+        shaders->each[i].code = code;
+        shaders->each[i].lanes = lanes;
+        shaders->count++;
+    }
+}
+
+INLINE void run_shaders(const struct call *call, const struct shaders *shaders)
+{
+    for (uint32_t i = 0; i < shaders->count; i++)
+        ((wave_function *)shaders->each[i].code)((void *)call->request.launch, call->request.rays, call->payload, NULL,
+                                                 shaders->each[i].lanes);
+}
+
+INLINE uint32_t lane_contribution(const struct wave_rays *rays, const struct wave_hits *hits, uint32_t lane)
+{
+    return instance_contribution(structure_instance(wave_structure(rays, lane), hits->instance[lane]));
+}
+
+INLINE i32x16 hit_group_indices(const struct wave_rays *rays, const struct wave_hits *hits, uint32_t lanes)
+{
+    uint32_t first = __builtin_ctz(lanes), contributions[TRACE_LANES];
+    STORE(i32x16, contributions, (int32_t)lane_contribution(rays, hits, first));
+    i32x16 difference = (LOAD(i32x16, hits->instance) ^ (int32_t)hits->instance[first]) |
+                        (LOAD(i32x16, rays->structure[0]) ^ (int32_t)rays->structure[0][first]) |
+                        (LOAD(i32x16, rays->structure[1]) ^ (int32_t)rays->structure[1][first]);
+    FOR_EACH_BIT (lane, lanes & ~lanes16(difference == 0))
+        contributions[lane] = lane_contribution(rays, hits, lane);
+    return (i32x16)HIT_GROUP_INDEX((u32x16)LANES(rays, contribution), (u32x16)LANES(rays, multiplier),
+                                   LOAD(u32x16, hits->geometry), LOAD(u32x16, contributions));
+}
+
+/* Finds one shader of each lane's record, and tells the lanes where their records are. */
+INLINE void select_shaders(const struct call *call, enum shader_stage stage, int shader, i32x16 indices, uint32_t lanes,
+                           struct shaders *shaders)
+{
+    const struct launch *launch = call->request.launch;
+    struct wave_rays *trace = call->request.rays;
+    LANES(trace, record) = (i32x16)((u32x16)indices * table_of_stage(launch, stage)->stride);
+    shaders->count = 0;
+    while (lanes) {
+        uint32_t lane = __builtin_ctz(lanes), index = indices[lane], same = lanes & lanes16(indices == (int32_t)index);
+        const uint32_t *thread = WORDS(trace, thread) + lane;
+        const struct shader_group *group =
+            record_group(launch, stage, index, thread[0], thread[TRACE_LANES], thread[2 * TRACE_LANES]);
+        add_shader(shaders, group->shaders[shader], same);
+        if (shader == SHADER_INTERSECTION) {
+            uint32_t asking = same & lanes_equal(trace->candidate.type, HIT_PROCEDURAL);
+            if (group->shaders[SHADER_ANY_HIT] && asking) {
+                set_lanes(WORDS(trace, any_hit[0]), asking, (int32_t)group->shaders[SHADER_ANY_HIT]);
+                set_lanes(WORDS(trace, any_hit[1]), asking, (int32_t)(group->shaders[SHADER_ANY_HIT] >> 32));
+            }
+        }
+        lanes &= ~same;
+    }
+}
+
+INLINE void consider_triangles(const struct call *call, i32x16 indices, uint32_t lanes)
+{
+    struct wave_rays *trace = call->request.rays;
+    struct shaders shaders;
+    select_shaders(call, STAGE_ANY_HIT, SHADER_ANY_HIT, indices, lanes, &shaders);
+    LANES(trace, verdict) = VERDICT_ACCEPT;
+    run_shaders(call, &shaders);
+    lanes &= ~lanes_equal(WORDS(trace, verdict), VERDICT_IGNORE);
+#pragma unroll
+    for (size_t i = 0; i < sizeof(struct hit) / sizeof(uint32_t); i++)
+        set_lanes(&LANES(trace, ray.committed) + i, lanes, (&LANES(trace, ray.candidate))[i]);
+    i32x16 ends = ENDS_SEARCH(LANES(trace, verdict) == VERDICT_END_SEARCH, LANES(trace, ray.flags));
+    set_lanes(trace->status, lanes & lanes16(ends), RAY_DONE);
+}
+
+/* A box whose hit group has no intersection shader is not hit. */
+INLINE void consider_boxes(const struct call *call, i32x16 indices, uint32_t lanes)
+{
+    struct shaders shaders;
+    LANES(call->request.rays, any_hit[0]) = LANES(call->request.rays, any_hit[1]) = 0;
+    select_shaders(call, STAGE_INTERSECTION, SHADER_INTERSECTION, indices, lanes, &shaders);
+    run_shaders(call, &shaders);
+}
+
+static void consider(const struct trace_request *request, uint32_t lanes)
+{
+    const struct call *call = CONTAINER_OF(request, struct call, request);
+    i32x16 indices = hit_group_indices(request->rays, &request->rays->candidate, lanes);
+    uint32_t triangles = lanes & lanes_equal(request->rays->candidate.type, HIT_TRIANGLE);
+    if (triangles)
+        consider_triangles(call, indices, triangles);
+    if (lanes != triangles)
+        consider_boxes(call, indices, lanes & ~triangles);
+}
+
+/* The walkers' large frame is gone before a shader can recurse. */
+__attribute__((noinline)) static void search(struct call *call)
+{
+    _Alignas(64) uint8_t memory[TRACE_LANES * TRACE_RAY_BYTES];
+    call->request.memory = memory;
+    ISA_NAME(trace_together)(&call->request);
+    call->request.memory = NULL;
+}
+
+void ISA_NAME(trace_ray)(void *launch, void *trace, void *payload, void *unused, uint64_t mask)
+{
+    struct wave_rays *rays = trace;
+    struct call call = { { launch, rays, NULL, mask & lanes_equal(rays->status, RAY_NEW), consider }, payload };
+    if (call.request.lanes)
+        search(&call);
+
+    struct shaders shaders;
+    uint32_t missed = mask & lanes_equal(rays->committed.type, HIT_NONE);
+    uint32_t hit = mask & ~missed & lanes16((LANES(trace, ray.flags) & RAY_SKIP_CLOSEST_HIT) == 0);
+    if (missed) {
+        select_shaders(&call, STAGE_MISS, SHADER_MAIN, LANES(trace, miss_index), missed, &shaders);
+        run_shaders(&call, &shaders);
+    }
+    if (hit) {
+        select_shaders(&call, STAGE_CLOSEST_HIT, SHADER_MAIN, hit_group_indices(rays, &rays->committed, hit), hit, &shaders);
+        run_shaders(&call, &shaders);
+    }
+}
+
+/* With no shader to ask, opacity matters only to a ray that culls by it. */
+void ISA_NAME(trace_opaque_ray)(void *launch, void *trace, void *payload, void *unused, uint64_t mask)
+{
+    LANES(trace, ray.flags) |= ((LANES(trace, ray.flags) & (RAY_CULL_OPAQUE | RAY_CULL_NON_OPAQUE)) == 0) & RAY_FORCE_OPAQUE;
+    ISA_NAME(trace_ray)(launch, trace, payload, unused, mask);
+}
