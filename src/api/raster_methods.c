@@ -10,7 +10,7 @@ enum { ON_GRAPHICS = ON_DIRECT | ON_BUNDLE | IN_PASS };
 HRESULT graphics_pipeline_create(struct device *device, const struct pipeline_desc *desc, struct pipeline **out)
 {
     const struct graphics_desc core = { desc->call, desc->signature, &desc->graphics, &desc->depth_stencil,
-                                        &desc->view_instancing };
+                                        &desc->view_instancing, (float)desc->graphics.RasterizerState.DepthBias, desc->graphics.RasterizerState.MultisampleEnable ? 1.4f : 0 };
     return weft_graphics_pipeline_create(device->core, &core, out);
 }
 
@@ -56,7 +56,7 @@ void METHOD list_IASetIndexBuffer(struct command_list *list, const D3D12_INDEX_B
 {
     if (!list_accepts(list, "IASetIndexBuffer", ON_GRAPHICS))
         return;
-    if (view && view->BufferLocation && !(format_info(view->Format)->uses & USE_INDEX))
+    if (view && view->BufferLocation && view->Format != DXGI_FORMAT_UNKNOWN && !(format_info(view->Format)->uses & USE_INDEX))
         LIST_FAIL(list, "IASetIndexBuffer", "the format is %s; it must be R16_UINT or R32_UINT",
                   weft_format_name(view->Format));
     else
@@ -103,7 +103,25 @@ void METHOD list_OMSetBlendFactor(struct command_list *list, const FLOAT factor[
 void METHOD list_OMSetStencilRef(struct command_list *list, UINT reference)
 {
     if (list_accepts(list, "OMSetStencilRef", ON_GRAPHICS))
-        SET_DRAW_STATE(list, settings.stencil_reference, &reference, 1);
+        SET_DRAW_STATE(list, settings.stencil_references, ((const uint32_t[]){ reference, reference }), 1);
+}
+
+void METHOD list_OMSetFrontAndBackStencilRef(struct command_list *list, UINT front, UINT back)
+{
+    if (list_accepts(list, "OMSetFrontAndBackStencilRef", ON_GRAPHICS))
+        SET_DRAW_STATE(list, settings.stencil_references, ((const uint32_t[]){ back, front }), 1);
+}
+
+void METHOD list_RSSetDepthBias(struct command_list *list, FLOAT bias, FLOAT clamp, FLOAT slope)
+{
+    if (list_accepts(list, "RSSetDepthBias", ON_GRAPHICS))
+        SET_DRAW_STATE(list, settings.bias, (&(struct depth_bias){ bias, clamp, slope }), 1);
+}
+
+void METHOD list_IASetIndexBufferStripCutValue(struct command_list *list, D3D12_INDEX_BUFFER_STRIP_CUT_VALUE value)
+{
+    if (list_accepts(list, "IASetIndexBufferStripCutValue", ON_GRAPHICS))
+        SET_DRAW_STATE(list, cut_value, &value, 1);
 }
 
 void METHOD list_OMSetDepthBounds(struct command_list *list, FLOAT min, FLOAT max)

@@ -26,6 +26,9 @@ void METHOD list_RSSetViewports(struct command_list *list, UINT count, const D3D
 void METHOD list_RSSetScissorRects(struct command_list *list, UINT count, const D3D12_RECT *rects);
 void METHOD list_OMSetBlendFactor(struct command_list *list, const FLOAT factor[4]);
 void METHOD list_OMSetStencilRef(struct command_list *list, UINT reference);
+void METHOD list_OMSetFrontAndBackStencilRef(struct command_list *list, UINT front, UINT back);
+void METHOD list_RSSetDepthBias(struct command_list *list, FLOAT bias, FLOAT clamp, FLOAT slope);
+void METHOD list_IASetIndexBufferStripCutValue(struct command_list *list, D3D12_INDEX_BUFFER_STRIP_CUT_VALUE value);
 void METHOD list_OMSetDepthBounds(struct command_list *list, FLOAT min, FLOAT max);
 void METHOD list_SetSamplePositions(struct command_list *list, UINT sample_count, UINT pixel_count,
                                     D3D12_SAMPLE_POSITION *positions);

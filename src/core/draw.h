@@ -15,7 +15,9 @@ struct draw_state {
         D3D12_VIEWPORT viewports[VIEWPORT_COUNT];
         D3D12_RECT scissors[VIEWPORT_COUNT];
         float blend_factor[4], depth_bounds[2];
-        uint32_t stencil_reference;
+        uint32_t stencil_references[2]; /* Back, front. */
+        struct depth_bias bias;
+        bool has_bias;
         struct sample_pattern {
             uint32_t count; /* 0 for the standard patterns. */
             D3D12_SAMPLE_POSITION positions[SAMPLES_MAX];
@@ -25,7 +27,9 @@ struct draw_state {
     struct targets targets;
     D3D12_INDEX_BUFFER_VIEW index_buffer;
     D3D12_STREAM_OUTPUT_BUFFER_VIEW stream_targets[STREAM_COUNT];
-    uint32_t topology, view_mask;
+    uint32_t topology, view_mask, cut_value;
+    /* The bias and the cut value last until the next SetPipelineState: these are replay->pipeline_changes. */
+    uint64_t bias_pipeline, cut_pipeline;
     /* Since the last draw. */
     bool settings_changed, vertex_buffers_changed, targets_changed;
 };

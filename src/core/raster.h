@@ -34,7 +34,8 @@ struct pass_resolve {
 };
 
 struct pass {
-    uint32_t width, height, layers, samples;
+    uint32_t width, height, layers;
+    uint32_t samples; /* 0 without attachments. It may exceed theirs; the further samples are then dropped. */
     struct attachment attachments[ATTACHMENT_COUNT];
     const struct draw *draws; /* The back end completes their launches. */
     uint32_t draw_count;

@@ -100,11 +100,15 @@ struct graphics_state {
     uint8_t target_bytes[TARGET_COUNT];
 };
 
+struct depth_bias {
+    float steps, clamp, slope;
+};
+
 /* The state that seldom changes from draw to draw. */
 struct draw_settings {
     struct depth_stencil depth_stencil;
     float blend_factor[4];
-    float bias, bias_clamp, bias_slope;
+    struct depth_bias bias;
     int32_t sample_offsets[SAMPLES_MAX][2]; /* From the pixel's centre, in subpixels. */
     int32_t sample_reach;                   /* The largest of their magnitudes. */
     uint32_t layers, view_id, view_layer, view_viewport;

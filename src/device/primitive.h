@@ -176,16 +176,16 @@ INLINE float depth_bias(const struct draw_settings *settings, const struct corne
     for (uint32_t i = 0; i < 3; i++)
         largest = MAX(largest, __builtin_fabsf(corners[i].values[PLANE_Z]));
     float step = scale != 0 ? 1 / scale : bits_float(float_bits(largest) & 0x7f800000) * 0x1p-23f;
-    float bias = settings->bias * step, limit = settings->bias_clamp;
-    if (settings->bias_slope != 0)
-        bias += settings->bias_slope *
+    float bias = settings->bias.steps * step, limit = settings->bias.clamp;
+    if (settings->bias.slope != 0)
+        bias += settings->bias.slope *
                 MAX(__builtin_fabsf(triangle->per_x[PLANE_Z]), __builtin_fabsf(triangle->per_y[PLANE_Z]));
     return limit > 0 ? MIN(limit, bias) : limit < 0 ? MAX(limit, bias) : bias;
 }
 
 INLINE bool has_depth_bias(const struct draw_settings *settings)
 {
-    return settings->bias != 0 || settings->bias_slope != 0;
+    return settings->bias.steps != 0 || settings->bias.slope != 0;
 }
 
 /* Depth is summed in one order everywhere, so that every pipeline and back end gets the same bits. Rounding is

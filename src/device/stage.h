@@ -95,7 +95,7 @@ struct stage_constants {
     /* Before the rasteriser. */
     uint32_t attribute_count;
     struct vertex_input attributes[REGISTER_COUNT];
-    uint32_t input_words, input_corners; /* Of the previous stage's vertices and primitives. */
+    uint32_t input_words; /* Of the previous stage's vertices. */
     uint32_t control_points, control_point_words, patch_words;
     uint32_t instances, max_vertices; /* Of a geometry shader. */
     struct vertex_layout layout;
@@ -131,6 +131,7 @@ struct stage_state {
 
     /* Before the rasteriser. */
     const uint32_t *vertices, *corners; /* The previous stage's, and this primitive's numbers among them. */
+    uint32_t corner_count;
     const uint32_t *control_points, *patch_constants;
     float location[3];
     uint32_t *out; /* The stage's vertices, and what projection makes of them. */

@@ -118,9 +118,15 @@ static void absorb_waiting(struct batch *batch, struct attachment *attachment)
     }
 }
 
-static HRESULT open_pass(struct replay *replay, struct batch *batch, const struct targets *targets)
+static bool has_samples(const struct batch *batch, uint32_t samples)
 {
-    if (batch->is_open && targets_equal(&batch->targets, targets))
+    return !batch->target_samples || batch->pass.samples == MAX(batch->target_samples, samples);
+}
+
+/* The pass has the targets' samples, or `samples` if that is more. */
+static HRESULT open_pass(struct replay *replay, struct batch *batch, const struct targets *targets, uint32_t samples)
+{
+    if (batch->is_open && targets_equal(&batch->targets, targets) && has_samples(batch, samples))
         return S_OK;
     if (!replay->device->backend->raster)
         return FAIL(E_NOTIMPL, "this adapter has no rasteriser");
@@ -128,6 +134,8 @@ static HRESULT open_pass(struct replay *replay, struct batch *batch, const struc
     if (FAILED(hr) || FAILED(hr = attach(replay, targets, &batch->pass)))
         return hr;
     batch->targets = *targets;
+    batch->target_samples = batch->pass.samples;
+    batch->pass.samples = batch->target_samples ? MAX(batch->target_samples, samples) : 0;
     batch->is_open = true;
     /* A shader may read a read-only plane meanwhile, so its clear must reach memory first. */
     for (uint32_t i = 0; i < (targets->read_only ? TARGET_COUNT : ATTACHMENT_COUNT); i++)
@@ -136,7 +144,7 @@ static HRESULT open_pass(struct replay *replay, struct batch *batch, const struc
     return clear_waiting(replay, batch);
 }
 
-HRESULT batch_for_draw(struct replay *replay, struct batch **out)
+HRESULT batch_for_draw(struct replay *replay, uint32_t samples, struct batch **out)
 {
     HRESULT hr = held_batch(replay, out);
     if (FAILED(hr))
@@ -144,8 +152,8 @@ HRESULT batch_for_draw(struct replay *replay, struct batch **out)
     struct batch *batch = *out;
     if (batch->is_open && batch->pass.draw_count == BATCH_DRAWS_MAX && FAILED(hr = run_batch(replay, batch)))
         return hr;
-    if ((!batch->is_open || replay->draw->targets_changed) &&
-        FAILED(hr = open_pass(replay, batch, &replay->draw->targets)))
+    if ((!batch->is_open || replay->draw->targets_changed || !has_samples(batch, samples)) &&
+        FAILED(hr = open_pass(replay, batch, &replay->draw->targets, samples)))
         return hr;
     replay->draw->targets_changed = false;
     if (batch->pass.draw_count < batch->draw_capacity)
@@ -219,8 +227,8 @@ static HRESULT run_resolve(struct replay *replay, const void *arguments)
     HRESULT hr;
     if (FAILED(hr = held_batch(replay, &batch)) || FAILED(hr = find_destination(replay, &resolve)))
         return hr;
-    if (!(batch->is_open && find_source(&batch->pass, arguments, &resolve)) &&
-        FAILED(hr = open_pass(replay, batch, &(struct targets){ { resolve.resolve->from } })))
+    if (!(batch->is_open && has_samples(batch, 1) && find_source(&batch->pass, arguments, &resolve)) &&
+        FAILED(hr = open_pass(replay, batch, &(struct targets){ { resolve.resolve->from } }, 1)))
         return hr;
     batch->pass.resolves = &resolve;
     batch->pass.resolve_count = 1;
@@ -232,7 +240,7 @@ static HRESULT run_pass_end(struct replay *replay, const void *arguments)
     const struct pass_end *end = *(const struct pass_end *const *)arguments;
     struct batch *batch;
     HRESULT hr = replay_draw_state(replay) ? held_batch(replay, &batch) : E_OUTOFMEMORY;
-    if (FAILED(hr) || FAILED(hr = open_pass(replay, batch, &replay->draw->targets)))
+    if (FAILED(hr) || FAILED(hr = open_pass(replay, batch, &replay->draw->targets, 1)))
         return hr;
     struct pass_resolve *resolves = arena_take(&batch->arena, end->resolve_count * sizeof *resolves);
     if (!resolves)

@@ -13,6 +13,7 @@ struct batch {
 
     bool is_open; /* A pass on `targets` has begun. Nothing waits then. */
     struct targets targets;
+    uint32_t target_samples; /* 0 when there are no targets. */
     struct pass pass;
     struct draw *draws;
     uint32_t draw_capacity;
@@ -24,12 +25,10 @@ struct batch {
     const struct attribute *attributes;
 };
 
-static inline bool batch_has_targets(const struct batch *batch) { return batch->pass.samples != 0; }
-
 /* The list's draw state, or NULL, logged, when out of memory. */
 struct draw_state *replay_draw_state(struct replay *replay);
-/* The batch, with a pass open on the list's targets and room for one more draw. */
-HRESULT batch_for_draw(struct replay *replay, struct batch **out);
+/* The batch, with a pass open on the list's targets and room for one more draw, of a pipeline with `samples`. */
+HRESULT batch_for_draw(struct replay *replay, uint32_t samples, struct batch **out);
 /* Takes from the batch's arena. NULL when out of memory. */
 const struct draw_settings *make_draw_settings(struct batch *batch, const struct draw_state *state,
                                                const struct graphics_pipeline *pipeline, uint32_t view);

@@ -10,6 +10,9 @@ static const char *call_name(const struct draw_arguments *arguments)
     return arguments->indexed ? "DrawIndexedInstanced" : "DrawInstanced";
 }
 
+/* Windows goes on after such a draw, and programs rely on that. */
+#define DRAW_NOTHING(arguments, format, ...) FAIL(S_OK, "%s draws nothing: " format, call_name(arguments), ##__VA_ARGS__)
+
 /* The bytes of a view that lie in its allocation. A view at address 0 is empty. */
 static HRESULT resolve_view(const struct replay *replay, uint64_t address, uint64_t size, const char *what,
                             struct span *out)
@@ -47,7 +50,7 @@ static HRESULT take_indices(const struct replay *replay, uint32_t first, struct 
     const D3D12_INDEX_BUFFER_VIEW *view = &replay->draw->index_buffer;
     struct span span;
     HRESULT hr = resolve_view(replay, view->BufferLocation, view->SizeInBytes, "a draw's index buffer", &span);
-    draw->index_bytes = view->Format == DXGI_FORMAT_R16_UINT ? 2 : 4;
+    draw->index_bytes = view->Format == DXGI_FORMAT_R32_UINT ? 4 : 2;
     uint32_t held = span.size / draw->index_bytes;
     if (SUCCEEDED(hr) && first < held) {
         draw->indices = span.data + (size_t)first * draw->index_bytes;
@@ -92,16 +95,14 @@ static struct launch *make_launch(const struct replay *replay, struct batch *bat
 }
 
 /* Notes what the draws of a pipeline, in the present state, do to the pass's attachments. */
-static HRESULT use_attachments(struct batch *batch, const struct graphics_pipeline *pipeline, const char *call)
+static void use_attachments(struct batch *batch, const struct graphics_pipeline *pipeline, const char *call)
 {
     const struct graphics_state *state = &pipeline->state;
     const struct depth_stencil *tests = &batch->settings->depth_stencil;
     struct attachment *attachments = batch->pass.attachments;
-    bool uses_any = tests->tests_depth || tests->tests_bounds || tests->tests_stencil;
     for (uint32_t i = 0; i < TARGET_COUNT; i++) {
         if (!(state->written_targets >> i & 1) || !attachments[i].data)
             continue;
-        uses_any = true;
         if (state->target_bytes[i] == format_info(attachments[i].surface.format)->bytes)
             attachments[i].read = attachments[i].written = true;
         else
@@ -112,10 +113,6 @@ static HRESULT use_attachments(struct batch *batch, const struct graphics_pipeli
     attachments[ATTACHMENT_DEPTH].written |= tests->writes_depth;
     attachments[ATTACHMENT_STENCIL].read |= tests->tests_stencil;
     attachments[ATTACHMENT_STENCIL].written |= tests->writes_stencil;
-    if (uses_any && state->rasterizes && state->target_samples != batch->pass.samples)
-        return FAIL(DXGI_ERROR_INVALID_CALL, "%s: the pipeline's SampleDesc.Count is %u, but the targets have %u samples",
-                    call, state->target_samples, batch->pass.samples);
-    return S_OK;
 }
 
 static HRESULT copy_state(struct replay *replay, struct batch *batch, const struct graphics_pipeline *pipeline,
@@ -124,25 +121,44 @@ static HRESULT copy_state(struct replay *replay, struct batch *batch, const stru
     struct draw_state *state = replay->draw;
     bool is_new = batch->pipeline != pipeline;
     HRESULT hr = S_OK;
+    if (state->settings.has_bias && state->bias_pipeline != replay->pipeline_changes) {
+        state->settings.has_bias = false;
+        state->settings_changed = true;
+    }
     if (is_new || state->settings_changed || batch->settings->view_id != view) {
         if (!(batch->settings = make_draw_settings(batch, state, pipeline, view)))
             return FAIL(E_OUTOFMEMORY, "%s: no memory for the draw's state", call);
-        hr = use_attachments(batch, pipeline, call);
+        use_attachments(batch, pipeline, call);
     }
-    if (SUCCEEDED(hr) && (is_new || state->vertex_buffers_changed))
+    if (is_new || state->vertex_buffers_changed)
         hr = make_attributes(replay, batch, pipeline);
     state->settings_changed = state->vertex_buffers_changed = false;
     batch->pipeline = SUCCEEDED(hr) ? pipeline : NULL;
     return hr;
 }
 
+static uint32_t cut_index(const struct replay *replay, const struct graphics_pipeline *pipeline)
+{
+    const struct draw_state *state = replay->draw;
+    bool is_set = pipeline->dynamic_cut && state->cut_pipeline == replay->pipeline_changes;
+    uint32_t value = is_set ? state->cut_value : pipeline->cut_value;
+    return value == D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFF       ? UINT16_MAX
+           : value == D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFFFFFF ? UINT32_MAX
+                                                                    : 0;
+}
+
 static HRESULT add_draw(struct replay *replay, const struct graphics_pipeline *pipeline,
-                        const struct draw_arguments *arguments, uint32_t topology, uint32_t view)
+                        const struct draw_arguments *arguments, uint32_t view)
 {
     struct batch *batch;
     HRESULT hr;
-    if (FAILED(hr = batch_for_draw(replay, &batch)) ||
-        FAILED(hr = copy_state(replay, batch, pipeline, view, call_name(arguments))))
+    uint32_t samples = pipeline->state.target_samples, topology = replay->draw->topology;
+    if (FAILED(hr = batch_for_draw(replay, samples, &batch)))
+        return hr;
+    if (samples < batch->target_samples && pipeline->state.rasterizes)
+        return DRAW_NOTHING(arguments, "the pipeline's SampleDesc.Count is %u, but the targets have %u samples", samples,
+                            batch->target_samples);
+    if (FAILED(hr = copy_state(replay, batch, pipeline, view, call_name(arguments))))
         return hr;
     struct draw *draw = &batch->draws[batch->pass.draw_count];
     *draw = (struct draw){
@@ -151,7 +167,7 @@ static HRESULT add_draw(struct replay *replay, const struct graphics_pipeline *p
         .launch = make_launch(replay, batch, pipeline),
         .settings = batch->settings,
         .attributes = batch->attributes,
-        .cut_index = arguments->indexed && topology_is_strip(topology_shape(topology)) ? pipeline->cut_index : 0,
+        .cut_index = arguments->indexed && topology_is_strip(topology_shape(topology)) ? cut_index(replay, pipeline) : 0,
         .topology = topology,
         .vertex_count = arguments->count,
         .instance_count = arguments->instance_count,
@@ -168,20 +184,14 @@ static HRESULT add_draw(struct replay *replay, const struct graphics_pipeline *p
     return hr;
 }
 
-/* The topology that the pipeline runs with, or 0 when the one that is set cannot feed it. */
-static uint32_t usable_topology(const struct graphics_pipeline *pipeline, uint32_t topology)
+static bool takes_topology(const struct graphics_pipeline *pipeline, uint32_t topology)
 {
     uint32_t corners = topology_shape(topology).corners;
-    /* Hardware takes as many control points as the hull shader declares, whatever the topology says. */
+    /* Hardware lets a hull shader declare any number of control points. */
     if (pipeline->state.stages & 1 << RUN_HULL)
-        return corners ? TOPOLOGY_FIRST_PATCH + pipeline->input_corners - 1 : 0;
-    if (pipeline->input_corners)
-        return corners == pipeline->input_corners ? topology : 0;
-    return corners && topology < TOPOLOGY_FIRST_PATCH ? topology : 0;
+        return corners;
+    return pipeline->geometry_corners ? corners == pipeline->geometry_corners : corners && topology < TOPOLOGY_FIRST_PATCH;
 }
-
-/* Windows ignores such a draw, and programs rely on that. */
-#define DRAW_NOTHING(arguments, format, ...) FAIL(S_OK, "%s draws nothing: " format, call_name(arguments), ##__VA_ARGS__)
 
 static HRESULT run_draw(struct replay *replay, const void *data)
 {
@@ -194,14 +204,13 @@ static HRESULT run_draw(struct replay *replay, const void *data)
     const struct draw_state *state = replay_draw_state(replay);
     if (!state)
         return E_OUTOFMEMORY;
-    uint32_t topology = usable_topology(pipeline, state->topology);
-    if (!topology)
+    if (!takes_topology(pipeline, state->topology))
         return DRAW_NOTHING(arguments, "primitive topology %u does not suit the pipeline; see IASetPrimitiveTopology",
                             state->topology);
     HRESULT hr = S_OK;
     for (uint32_t view = 0; view < pipeline->view_count && SUCCEEDED(hr); view++)
         if (!pipeline->masks_views || state->view_mask >> view & 1)
-            hr = add_draw(replay, pipeline, arguments, topology, view);
+            hr = add_draw(replay, pipeline, arguments, view);
     return hr;
 }
 

@@ -74,10 +74,5 @@ HRESULT build_input_layout(struct builder *builder)
                 return hr;
         }
     }
-
-    D3D12_INDEX_BUFFER_STRIP_CUT_VALUE cut = builder->d3d->IBStripCutValue;
-    builder->pipeline->cut_index = cut == D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFF       ? UINT16_MAX
-                                   : cut == D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFFFFFF ? UINT32_MAX
-                                                                                          : 0;
     return S_OK;
 }

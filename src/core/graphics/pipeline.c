@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { FLAG_DYNAMIC_BIAS = 0x4, FLAG_DYNAMIC_CUT = 0x8 }; /* Newer D3D12_PIPELINE_STATE_FLAGS. */
+
 const char *const pipeline_stage_names[RUN_COUNT] = { "VS", "HS", "HS", "DS", "GS", "PS" };
 
 static HRESULT load_shader(struct builder *builder, enum pipeline_stage stage, const D3D12_SHADER_BYTECODE *code,
@@ -85,11 +87,8 @@ static HRESULT build_tessellator(struct builder *builder)
                           domain->state[1]);
     find_factors(&hull->patch_constants, VALUE_EDGE_FACTOR, tessellator->edge_words, 4);
     find_factors(&hull->patch_constants, VALUE_INSIDE_FACTOR, tessellator->inside_words, 2);
-    builder->pipeline->input_corners = MAX(hull->state[0], 1);
-    for (uint32_t stage = RUN_HULL; stage <= RUN_DOMAIN; stage++) {
-        builder->program.constants[stage].input_corners = builder->pipeline->input_corners;
+    for (uint32_t stage = RUN_HULL; stage <= RUN_DOMAIN; stage++)
         builder->program.constants[stage].control_points = MAX(tessellator->control_points, 1);
-    }
     return S_OK;
 }
 
@@ -113,11 +112,9 @@ static HRESULT build_geometry_shader(struct builder *builder)
     if (type != given || (tessellated && corners != given))
         return BUILD_FAIL(builder, "GS takes %s primitives of %u vertices, but %s is %s", types[type], corners,
                           tessellated ? "the tessellator's output" : "PrimitiveTopologyType", types[given]);
-    if (!tessellated)
-        builder->pipeline->input_corners = corners;
+    builder->pipeline->geometry_corners = corners;
     builder->state->geometry.corners = MAX(topology_shape(MIN(entry->state[3], TOPOLOGY_TRIANGLE_STRIP)).corners, 1);
     struct stage_constants *constants = &builder->program.constants[RUN_GEOMETRY];
-    constants->input_corners = corners;
     constants->max_vertices = builder->state->geometry.max_vertices = max_vertices;
     constants->instances = builder->state->geometry.instances = instances;
     return S_OK;
@@ -151,13 +148,14 @@ static HRESULT build_rasterizer(struct builder *builder)
     state->wireframe = desc->FillMode == D3D12_FILL_MODE_WIREFRAME;
     state->clips_depth = desc->DepthClipEnable;
     state->conservative = desc->ConservativeRaster != D3D12_CONSERVATIVE_RASTERIZATION_MODE_OFF;
-    state->line_width = desc->MultisampleEnable ? 1.4f : 0;
+    state->line_width = builder->desc->line_width;
     if (state->conservative && state->wireframe)
         return BUILD_FAIL(builder, "conservative rasterisation needs FillMode SOLID");
     builder->pipeline->standard_samples = forced;
-    builder->pipeline->bias = (float)desc->DepthBias;
-    builder->pipeline->bias_clamp = desc->DepthBiasClamp;
-    builder->pipeline->bias_slope = desc->SlopeScaledDepthBias;
+    builder->pipeline->bias = (struct depth_bias){ builder->desc->depth_bias, desc->DepthBiasClamp, desc->SlopeScaledDepthBias };
+    builder->pipeline->cut_value = builder->d3d->IBStripCutValue;
+    builder->pipeline->dynamic_bias = builder->d3d->Flags & FLAG_DYNAMIC_BIAS;
+    builder->pipeline->dynamic_cut = builder->d3d->Flags & FLAG_DYNAMIC_CUT;
     return S_OK;
 }
 

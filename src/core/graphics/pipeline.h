@@ -10,6 +10,8 @@ struct graphics_desc {
     const D3D12_GRAPHICS_PIPELINE_STATE_DESC *d3d; /* Its DepthStencilState gives way to the next member. */
     const D3D12_DEPTH_STENCIL_DESC2 *depth_stencil;
     const D3D12_VIEW_INSTANCING_DESC *views;
+    float depth_bias;  /* These two override the older RasterizerState. */
+    float line_width; /* Of quadrilateral lines, or 0. */
 };
 
 struct attribute_source {
@@ -23,11 +25,12 @@ struct graphics_pipeline {
 
     uint32_t attribute_count;
     struct attribute_source attributes[REGISTER_COUNT];
-    uint32_t cut_index;
-    uint32_t input_corners; /* What a hull or geometry shader takes; 0 when there is neither. */
+    uint32_t cut_value;        /* D3D12_INDEX_BUFFER_STRIP_CUT_VALUE. */
+    uint32_t geometry_corners; /* Of the primitives that the geometry shader takes; 0 when there is none. */
+    bool dynamic_cut, dynamic_bias;
 
     struct depth_stencil depth_stencil; /* But for what the command list and the view decide. */
-    float bias, bias_clamp, bias_slope;
+    struct depth_bias bias;
     bool standard_samples; /* SetSamplePositions has no say. */
 
     uint32_t view_count; /* At least 1. */

@@ -16,7 +16,7 @@ struct draw_state *replay_draw_state(struct replay *replay)
         return NULL;
     }
     *replay->draw = (struct draw_state){ .settings = { .blend_factor = { 1, 1, 1, 1 }, .depth_bounds = { 0, 1 } },
-                                         .settings_changed = true,
+                                         .cut_pipeline = UINT64_MAX, .settings_changed = true,
                                          .vertex_buffers_changed = true,
                                          .targets_changed = true };
     return replay->draw;
@@ -30,6 +30,12 @@ static HRESULT set_state(struct replay *replay, size_t offset, const void *data,
     memcpy((uint8_t *)state + offset, data, size);
     state->settings_changed |= offset < sizeof state->settings;
     state->vertex_buffers_changed |= offset - offsetof(struct draw_state, vertex_buffers) < sizeof state->vertex_buffers;
+    if (offset == offsetof(struct draw_state, settings.bias)) {
+        state->settings.has_bias = true;
+        state->bias_pipeline = replay->pipeline_changes;
+    }
+    if (offset == offsetof(struct draw_state, cut_value))
+        state->cut_pipeline = replay->pipeline_changes;
     state->targets_changed |= offset == offsetof(struct draw_state, targets);
     return S_OK;
 }
@@ -107,7 +113,7 @@ static struct depth_stencil resolve_tests(const struct draw_state *state, struct
         tests.bounds[i] = tests.tests_bounds ? (int32_t)weft_pack_depth(depth->format, state->settings.depth_bounds[i])
                           : i                ? INT32_MAX
                                              : INT32_MIN;
-        tests.faces[i].reference = state->settings.stencil_reference & 0xff;
+        tests.faces[i].reference = state->settings.stencil_references[i] & 0xff;
         if (!tests.tests_stencil)
             tests.faces[i].comparison = always;
         if (!tests.writes_stencil)
@@ -162,9 +168,7 @@ const struct draw_settings *make_draw_settings(struct batch *batch, const struct
     struct pass *pass = &batch->pass;
     *settings = (struct draw_settings){
         .depth_stencil = resolve_tests(state, pipeline->depth_stencil),
-        .bias = pipeline->bias,
-        .bias_clamp = pipeline->bias_clamp,
-        .bias_slope = pipeline->bias_slope,
+        .bias = state->settings.has_bias && pipeline->dynamic_bias ? state->settings.bias : pipeline->bias,
         .layers = pass->layers,
         .view_id = view,
         .view_layer = pipeline->views[view].RenderTargetArrayIndex,
@@ -176,8 +180,8 @@ const struct draw_settings *make_draw_settings(struct batch *batch, const struct
 
     /* A pass without targets grows to hold its viewports. */
     uint32_t largest = D3D12_REQ_TEXTURE2D_U_OR_V_DIMENSION;
-    const uint32_t size[2] = { batch_has_targets(batch) ? pass->width : largest,
-                               batch_has_targets(batch) ? pass->height : largest };
+    const uint32_t size[2] = { batch->target_samples ? pass->width : largest,
+                               batch->target_samples ? pass->height : largest };
     for (uint32_t i = 0; i < count; i++) {
         bool is_set = i < state->settings.viewport_count && i < state->settings.scissor_count;
         struct viewport *viewport = &settings->viewports[i];

@@ -1,64 +1,84 @@
 /* A tile's beginning and ending accesses: loading, clearing, resolving and storing its planes. */
 #include "cpu/raster/tile.h"
 
-/* Between `count` elements of a surface and as many words of each plane. */
-INLINE void move_elements(uint8_t *restrict elements, uint32_t *restrict planes, size_t plane_words, size_t count,
-                          uint32_t bytes, bool to_planes)
+/* A surface's cell goes row by row and a tile's quad by quad, so bits 1 and 2 of the index trade places. */
+INLINE i32x16 reorder_cell(i32x16 cell)
 {
-    size_t words = divide_up(bytes, 4), word_bytes = MIN(bytes, 4);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t k = 0; k < words; k++) {
-            uint32_t *word = &planes[k * plane_words + i], value = to_planes ? 0 : *word;
-            if (to_planes) {
-                memcpy(&value, elements + i * bytes + 4 * k, word_bytes);
-                *word = value;
-            } else {
-                memcpy(elements + i * bytes + 4 * k, &value, word_bytes);
-            }
+    return __builtin_shufflevector(cell, cell, 0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15);
+}
+
+/* Between the 16 elements of one sample of a cell, and that place in each plane. */
+INLINE void move_cell(uint8_t *restrict elements, uint32_t *restrict planes, size_t plane_words, size_t bytes,
+                      bool to_planes)
+{
+    size_t word_count = divide_up(bytes, 4), word_bytes = MIN(bytes, 4);
+    union {
+        i32x16 vector;
+        uint32_t words[CELL_ELEMENTS];
+    } cells[4];
+    for (size_t k = 0; k < word_count; k++)
+        cells[k].vector = to_planes ? (i32x16)0 : reorder_cell(*(i32x16 *)(planes + k * plane_words));
+#pragma clang loop vectorize_width(16) unroll(disable)
+    for (size_t i = 0; i < CELL_ELEMENTS; i++) {
+        for (size_t k = 0; k < word_count; k++) {
+            uint32_t word = to_planes ? 0 : cells[k].words[i];
+            uint8_t *place = elements + i * bytes + 4 * k;
+            if (to_planes)
+                cells[k].words[i] = word_bytes == 1 ? *place : word_bytes == 2 ? *(uint16_t *)place : *(uint32_t *)place;
+            else
+                memcpy(place, &word, word_bytes);
         }
+    }
+    for (size_t k = 0; to_planes && k < word_count; k++)
+        *(i32x16 *)(planes + k * plane_words) = reorder_cell(cells[k].vector);
+}
+
+/* The first `columns` x `rows` cells of a tile's planes, and where they lie in a surface. */
+struct cell_move {
+    const struct surface *surface;
+    uint8_t *data;
+    uint32_t x, y, layer, columns, rows;
+    uint32_t *planes;
+    uint32_t samples; /* Of the planes. Those that the surface lacks repeat its own, and are not stored. */
+};
+
+INLINE void move_sized_cells(const struct cell_move *move, size_t bytes, bool to_planes)
+{
+    const struct surface surface = *move->surface;
+    size_t held = 1u << surface.grid.sample_shift, samples = move->samples, cell_words = CELL_ELEMENTS * samples;
+    size_t offsets[TILE_EDGE_CELLS], columns = move->columns;
+    for (size_t column = 0; column < columns; column++)
+        offsets[column] = grid_x_part(&surface.grid, move->x + column * CELL_EDGE) * bytes;
+    for (size_t row = 0; row < move->rows; row++) {
+        uint8_t *elements = move->data + surface_index(&surface, 0, move->y + row * CELL_EDGE, move->layer, 0) * bytes;
+        uint32_t *words = move->planes + row * TILE_EDGE_CELLS * cell_words;
+        for (size_t sample = 0; sample < (to_planes ? samples : held); sample++)
+            for (size_t column = 0; column < columns; column++)
+                move_cell(elements + offsets[column] + (sample & (held - 1)) * CELL_ELEMENTS * bytes,
+                          words + column * cell_words + sample * CELL_ELEMENTS, TILE_CELLS * cell_words, bytes, to_planes);
     }
 }
 
-INLINE void move_run(uint8_t *elements, uint32_t *planes, size_t plane_words, size_t count, uint32_t bytes,
-                     bool to_planes)
+INLINE void move_cells(const struct cell_move *move, bool to_planes)
 {
-    switch (bytes) {
-    case 1:
-        return move_elements(elements, planes, plane_words, count, 1, to_planes);
-    case 2:
-        return move_elements(elements, planes, plane_words, count, 2, to_planes);
-    case 4:
-        return move_elements(elements, planes, plane_words, count, 4, to_planes);
-    case 8:
-        return move_elements(elements, planes, plane_words, count, 8, to_planes);
-    default:
-        return move_elements(elements, planes, plane_words, count, 16, to_planes);
-    }
+    uint32_t bytes = format_info(move->surface->format)->bytes;
+#pragma clang loop unroll(full)
+    for (uint32_t shift = 0; shift <= 4; shift++)
+        if (bytes == 1u << shift)
+            move_sized_cells(move, 1u << shift, to_planes);
 }
 
-/* Moves the tile's first `columns` x `rows` cells, which lie at (x, y) in a layer of a surface. */
-INLINE void move_cells(const struct surface *surface, uint8_t *data, uint32_t x, uint32_t y, uint32_t layer,
-                       uint32_t columns, uint32_t rows, uint32_t *planes, bool to_planes)
-{
-    uint32_t bytes = format_info(surface->format)->bytes, cell_words = CELL_ELEMENTS << surface->grid.sample_shift;
-    uint32_t step = surface->grid.tile_shift_x | surface->grid.tile_shift_y ? 1 : columns;
-    for (uint32_t row = 0; row < rows; row++) {
-        for (uint32_t column = 0; column < columns; column += step) {
-            size_t index = surface_index(surface, x + column * CELL_EDGE, y + row * CELL_EDGE, layer, 0);
-            move_run(data + index * bytes, planes + (row * TILE_EDGE_CELLS + column) * cell_words,
-                     (size_t)TILE_CELLS * cell_words, (size_t)step * cell_words, bytes, to_planes);
-        }
-    }
-}
+static void load_cells(const struct cell_move *move) { move_cells(move, true); }
+static void store_cells(const struct cell_move *move) { move_cells(move, false); }
 
 static uint32_t cells_until(int32_t start, uint32_t end) { return divide_up(MIN(end - start, TILE_EDGE), CELL_EDGE); }
 
-INLINE void move_attachment(const struct tile *tile, uint32_t index, bool to_planes)
+static struct cell_move attachment_move(const struct tile *tile, uint32_t index)
 {
     const struct attachment *attachment = &tile->pass->attachments[index];
-    move_cells(&attachment->surface, attachment->data, tile->x, tile->y, tile->layer,
+    return (struct cell_move){ &attachment->surface, attachment->data, tile->x, tile->y, tile->layer,
                cells_until(tile->x, tile->pass->width), cells_until(tile->y, tile->pass->height), tile->planes[index],
-               to_planes);
+               tile->pass->samples };
 }
 
 static void fill(uint32_t *words, size_t count, uint32_t value)
@@ -78,7 +98,8 @@ static void begin_attachment(struct tile *tile, uint32_t index)
     const struct attachment *attachment = &tile->pass->attachments[index];
     size_t plane_words = (size_t)TILE_PIXELS * tile->pass->samples;
     if (beginning(tile, index) == BEGIN_LOAD) {
-        move_attachment(tile, index, true);
+        struct cell_move move = attachment_move(tile, index);
+        load_cells(&move);
         const struct format *format = format_info(attachment->surface.format);
         for (size_t i = 0; index == ATTACHMENT_DEPTH && format->bits[0] == 24 && i < plane_words; i++)
             tile->planes[index][i] &= 0xffffff;
@@ -103,14 +124,15 @@ void begin_attachments(struct tile *tile, uint32_t mask)
 static void store_pixels(const struct tile *tile, const struct pass_resolve *end, const uint32_t box[4])
 {
     const struct resolve *resolve = end->resolve;
-    const struct cell_grid grid = { .row_pitch = TILE_EDGE_CELLS };
     uint32_t bytes = format_info(resolve->to.format)->bytes;
     for (uint32_t y = box[1]; y < box[3]; y++) {
         for (uint32_t x = box[0]; x < box[2]; x++) {
             size_t index =
                 surface_index(&resolve->to, x - resolve->box[0] + resolve->to_x, y - resolve->box[1] + resolve->to_y, 0, 0);
-            uint32_t *word = tile->resolved + grid_x_part(&grid, x - tile->x) + grid_y_part(&grid, y - tile->y);
-            move_run(end->to + index * bytes, word, TILE_PIXELS, 1, bytes, false);
+            uint32_t cell = y % TILE_EDGE / CELL_EDGE * TILE_EDGE_CELLS + x % TILE_EDGE / CELL_EDGE;
+            const uint32_t *word = tile->resolved + cell * CELL_ELEMENTS + (x & 1) + 2 * (y & 1) + 2 * (x & 2) + 4 * (y & 2);
+            for (uint32_t done = 0; done < bytes; done += 4, word += TILE_PIXELS)
+                memcpy(end->to + index * bytes + done, word, MIN(bytes, 4));
         }
     }
 }
@@ -132,7 +154,7 @@ static void resolve_tile(struct tile *tile, const struct pass_resolve *end, wave
     uint32_t right = to_x + box[2] - x, bottom = to_y + box[3] - y;
     uint32_t edges = to_x | to_y | (right == resolve->to.width ? 0 : right) | (bottom == resolve->to.height ? 0 : bottom);
     if (box[0] == x && box[1] == y && edges % CELL_EDGE == 0)
-        move_cells(&resolve->to, end->to, to_x, to_y, 0, columns, rows, tile->resolved, false);
+        store_cells(&(struct cell_move){ &resolve->to, end->to, to_x, to_y, 0, columns, rows, tile->resolved, 1 });
     else
         store_pixels(tile, end, box);
 }
@@ -147,7 +169,8 @@ void end_attachments(struct tile *tile)
         if (!changed || (attachment->discarded && renderer->is_last_round))
             continue;
         begin_attachments(tile, 1u << i);
-        move_attachment(tile, i, false);
+        struct cell_move move = attachment_move(tile, i);
+        store_cells(&move);
     }
     for (uint32_t i = 0; renderer->is_last_round && i < pass->resolve_count; i++)
         resolve_tile(tile, &pass->resolves[i], renderer->resolvers[i]);

@@ -124,6 +124,7 @@ static void run_geometry_batch(struct worker *worker, const struct mesh *in, uin
     struct stage_work work = { .ids = in->ids + first,
                                .vertices = in->vertices,
                                .corners = in->corners + first * in->corner_count,
+ .corner_count = in->corner_count,
                                .emitted = SCRATCH(worker, uint32_t, invocations) };
     uint32_t *corners = SCRATCH(worker, uint32_t, room * state->geometry.corners);
     if (!run_stage(worker, RUN_GEOMETRY, &work, invocations, room))
@@ -203,7 +204,7 @@ static void run_tessellation(struct worker *worker, const struct mesh *patches)
 {
     const struct graphics_state *state = worker->draw->state;
     const struct tessellator_state *tessellator = &state->tessellator;
-    struct stage_work work = { .ids = patches->ids, .vertices = patches->vertices, .corners = patches->corners };
+    struct stage_work work = { .ids = patches->ids, .vertices = patches->vertices, .corners = patches->corners, .corner_count = patches->corner_count };
     struct domain *domain = SCRATCH(worker, struct domain, 1);
     uint32_t points = patches->count * tessellator->control_points;
     if (!run_stage(worker, RUN_HULL, &work, points, MAX(points, patches->count)))

@@ -31,7 +31,7 @@ uint32_t op_LoadInput_32(struct invocation *in, uint32_t id, uint32_t row, uint8
         return state->inputs[word];
     if (kernel_constants.stage == RUN_DOMAIN)
         return load_control_point(state, corner, word);
-    uint32_t number = constant_u32(&state->corners[MIN(corner, kernel_constants.input_corners - 1)]);
+    uint32_t number = constant_u32(&state->corners[MIN(corner, state->corner_count - 1)]);
     return load_word(state->vertices, kernel_constants.input_words, number, word);
 }
 

@@ -24,7 +24,8 @@ static void find_primitive(const struct stage_work *work, uint32_t index, struct
     state->instance = index % invocations_per_primitive();
     state->primitive_id = constant_u32(&WORK(ids)[primitive]);
     state->vertices = WORK(vertices);
-    state->corners = WORK(corners) + primitive * kernel_constants.input_corners;
+    state->corner_count = constant_u32(&work->corner_count);
+    state->corners = WORK(corners) + primitive * state->corner_count;
     state->control_points =
         WORK(control_points) + primitive * kernel_constants.control_points * kernel_constants.control_point_words;
     state->patch_constants = WORK(patch_constants) + primitive * kernel_constants.patch_words;

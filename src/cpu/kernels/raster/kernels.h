@@ -12,6 +12,7 @@ struct stage_work {
     const uint32_t *ids;    /* SV_VertexID for each invocation; in later stages, SV_PrimitiveID for each primitive. */
     const uint32_t *owners; /* For each invocation: a vertex's instance, or a domain point's patch. */
     const uint32_t *vertices, *corners; /* The primitives that go in. */
+    uint32_t corner_count;
     const uint32_t *control_points, *patch_constants;
     const float *u, *v;
     uint32_t *out;
@@ -20,7 +21,7 @@ struct stage_work {
     uint32_t *emitted; /* By each invocation of a geometry shader. */
 };
 
-/* A tile is 16 x 16 cells, row by row, laid out as a texture's are. Each word of an element has a plane of its own, and
+/* A tile is 16 x 16 cells, row by row. A cell holds each sample's four quads in turn. Each word of an element has a plane of its own, and
  * smaller elements take a word. */
 enum { TILE_EDGE = 64, TILE_EDGE_CELLS = 16, TILE_CELLS = 256, TILE_PIXELS = 4096 };
 
