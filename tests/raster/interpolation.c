@@ -1,0 +1,105 @@
+/* What a pixel shader sees. */
+#include "canvas.h"
+
+static const double corners[3][2] = { { -40, -30 }, { 120, -10 }, { -20, 130 } }, ws[3] = { 1, 4, 0.5 };
+static const float values[3] = { 1, 5, -3 };
+
+static void find_weights(double x, double y, bool perspective, double weights[3])
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < 3; i++) {
+        const double *a = corners[(i + 1) % 3], *b = corners[(i + 2) % 3];
+        sum += weights[i] = ((a[0] - x) * (b[1] - y) - (a[1] - y) * (b[0] - x)) / (perspective ? ws[i] : 1);
+    }
+    for (uint32_t i = 0; i < 3; i++)
+        weights[i] /= sum;
+}
+
+static double value_at(double x, double y, bool perspective)
+{
+    double weights[3];
+    find_weights(x, y, perspective, weights);
+    return weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2];
+}
+
+/* With a depth below 0 at its first corner, it is clipped outside the canvas. */
+static void draw_triangle(const struct canvas *canvas, const char *pixel, float first_depth)
+{
+    struct point points[3];
+    for (uint32_t i = 0; i < 3; i++)
+        points[i] = with_w(at(canvas, corners[i][0], corners[i][1], i ? 0.9f : first_depth, values[i]), (float)ws[i]);
+    canvas_draw(canvas, canvas_pipeline(canvas, pixel), TOPOLOGY(TRIANGLELIST), points, 3);
+}
+
+TEST(inputs_are_interpolated_in_perspective_on_the_screen_or_not_at_all_even_when_clipped)
+{
+    struct canvas canvas = make_canvas(t, 32, 32, 1, FLOAT4, 0);
+    for (uint32_t clipped = 0; clipped < 2; clipped++) {
+        float depth = clipped ? -0.1f : 0.1f;
+        double tolerance = clipped ? 1e-3 : 1e-5, weights[3];
+        draw_triangle(&canvas, "pixel", depth);
+        EXPECT_RED(&canvas, 4, value_at(x + 0.5, y + 0.5, true), tolerance);
+        draw_triangle(&canvas, "pixel.screen", depth);
+        EXPECT_RED(&canvas, 4, value_at(x + 0.5, y + 0.5, false), tolerance);
+        draw_triangle(&canvas, "pixel.flat", depth);
+        EXPECT_RED(&canvas, 4, values[0], 0);
+        draw_triangle(&canvas, "pixel.weights", depth);
+        find_weights(0.5, 0.5, true, weights);
+        float w = (float)(weights[0] * ws[0] + weights[1] * ws[1] + weights[2] * ws[2]);
+        EXPECT_FLOATS(t, canvas_read(&canvas), ((float[]){ weights[0], weights[1], weights[2], w }), 4, tolerance);
+    }
+}
+
+/* One pixel, whose left `width` is covered by a triangle with the colour (x, y, 0, 0). */
+static const float *draw_sliver(struct client *t, const char *pixel, double width)
+{
+    struct canvas canvas = make_canvas(t, 1, 1, 4, FLOAT4, 0);
+    const double places[3][2] = { { width, -8 }, { width, 8 }, { -8, 0 } };
+    struct point points[3];
+    for (uint32_t i = 0; i < 3; i++) {
+        points[i] = at(&canvas, places[i][0], places[i][1], 0, 0);
+        points[i].color[0] = (float)places[i][0];
+        points[i].color[1] = (float)places[i][1];
+    }
+    canvas_draw(&canvas, canvas_pipeline(&canvas, pixel), TOPOLOGY(TRIANGLELIST), points, 3);
+    return canvas_read(&canvas);
+}
+
+TEST(multisampled_inputs_are_taken_at_the_centre_the_centroid_or_each_sample)
+{
+    /* The left half has sample 0, at (0.375, 0.125), and sample 2, at (0.125, 0.625). */
+    EXPECT_FLOATS(t, draw_sliver(t, "pixel", 0.5), ((float[]){ 0.25f, 0.25f }), 2, 1e-5f);
+    EXPECT_FLOATS(t, draw_sliver(t, "pixel.centroid", 0.5), ((float[]){ 0.375f / 2, 0.125f / 2 }), 2, 1e-5f);
+    EXPECT_FLOATS(t, draw_sliver(t, "pixel.centroid", 2), ((float[]){ 0.5f, 0.5f }), 2, 1e-5f);
+    EXPECT_FLOATS(t, draw_sliver(t, "pixel.sample", 0.5), ((float[]){ 0.5f / 4, 0.75f / 4 }), 2, 1e-5f);
+    EXPECT_FLOATS(t, draw_sliver(t, "pixel.evaluated", 2), ((float[]){ 0.25f, 0.875f, 0.125f, 0.625f }), 4, 1e-5f);
+    EXPECT_FLOATS(t, draw_sliver(t, "pixel.facts", 0.5) + 3, (float[]){ 0x5 / 2.0f }, 1, 0);
+}
+
+TEST(helpers_and_discarded_pixels_feed_derivatives)
+{
+    struct canvas canvas = make_canvas(t, 16, 16, 1, FLOAT4, 0);
+    struct point points[3 * 16];
+    /* One pixel each, down the diagonal, with slopes of their own. */
+    for (uint32_t i = 0; i < COUNT(points); i++) {
+        uint32_t pixel = i / 3;
+        float x = i % 3 == 1 ? 1.25f : 0, y = i % 3 == 2 ? 1.25f : 0;
+        points[i] = at(&canvas, pixel + x, pixel + y, 0, (float)(pixel + 1) * x);
+    }
+    canvas_draw(&canvas, canvas_pipeline(&canvas, "pixel.slopes"), TOPOLOGY(TRIANGLELIST), points, COUNT(points));
+    EXPECT_RED(&canvas, 4, x == y && x % 2 == 0 ? x + 1 : 0, 1e-4);
+}
+
+TEST(ray_queries_work_in_vertex_and_pixel_shaders)
+{
+    static const float wall[] = { 0, 0, 3, 8.25f, 0, 3, 0, 8.25f, 3 };
+    D3D12_RAYTRACING_GEOMETRY_DESC geometry = client_triangles(t, wall, 3, NULL, 0);
+    D3D12_GPU_VIRTUAL_ADDRESS scene = client_simple_scene(t, &geometry, 1);
+    struct canvas canvas = make_canvas(t, 12, 12, 1, FLOAT4, 0);
+    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = canvas_desc(&canvas, "vertex.traced", "pixel.traced");
+    RECORD(SetGraphicsRootShaderResourceView, ROOT_SCENE, scene);
+    canvas_fill(&canvas, client_graphics_pipeline(t, &desc), (D3D12_RECT){ 0, 0, 12, 12 }, 0, 1);
+    const float *got = canvas_read(&canvas);
+    for (uint32_t i = 0; i < 12 * 12; i++)
+        EXPECT_FLOATS(t, got + 4 * i, ((float[]){ 3, i % 12 + i / 12 < 8 ? 3 : 0 }), 2, 1e-6f);
+}
