@@ -9,8 +9,9 @@ enum { ON_GRAPHICS = ON_DIRECT | ON_BUNDLE | IN_PASS };
 
 HRESULT graphics_pipeline_create(struct device *device, const struct pipeline_desc *desc, struct pipeline **out)
 {
-    const struct graphics_desc core = { desc->call, desc->signature, &desc->graphics, &desc->depth_stencil,
-                                        &desc->view_instancing, (float)desc->graphics.RasterizerState.DepthBias, desc->graphics.RasterizerState.MultisampleEnable ? 1.4f : 0 };
+    const struct graphics_desc core = { desc->call,           desc->signature,        &desc->graphics,
+                                        &desc->depth_stencil, &desc->view_instancing, desc->depth_bias,
+                                        desc->line_width };
     return weft_graphics_pipeline_create(device->core, &core, out);
 }
 
@@ -23,7 +24,8 @@ static void draw(struct command_list *list, const char *call, const struct draw_
 void METHOD list_DrawInstanced(struct command_list *list, UINT vertex_count, UINT instance_count, UINT first_vertex,
                                UINT first_instance)
 {
-    draw(list, "DrawInstanced", &(struct draw_arguments){ vertex_count, instance_count, 0, first_vertex, first_instance });
+    draw(list, "DrawInstanced",
+         &(struct draw_arguments){ vertex_count, instance_count, 0, first_vertex, first_instance });
 }
 
 void METHOD list_DrawIndexedInstanced(struct command_list *list, UINT index_count, UINT instance_count,
@@ -56,7 +58,8 @@ void METHOD list_IASetIndexBuffer(struct command_list *list, const D3D12_INDEX_B
 {
     if (!list_accepts(list, "IASetIndexBuffer", ON_GRAPHICS))
         return;
-    if (view && view->BufferLocation && view->Format != DXGI_FORMAT_UNKNOWN && !(format_info(view->Format)->uses & USE_INDEX))
+    if (view && view->BufferLocation && view->Format != DXGI_FORMAT_UNKNOWN &&
+        !(format_info(view->Format)->uses & USE_INDEX))
         LIST_FAIL(list, "IASetIndexBuffer", "the format is %s; it must be R16_UINT or R32_UINT",
                   weft_format_name(view->Format));
     else
@@ -138,8 +141,8 @@ void METHOD list_SetSamplePositions(struct command_list *list, UINT sample_count
     struct sample_pattern pattern = { sample_count };
     if (!list_accepts(list, call, ON_GRAPHICS))
         return;
-    if ((sample_count || pixel_count) && (sample_count - 1 >= SAMPLES_MAX || sample_count & (sample_count - 1) ||
-                                          pixel_count != 1 || !positions)) {
+    if ((sample_count || pixel_count) &&
+        (sample_count - 1 >= SAMPLES_MAX || sample_count & (sample_count - 1) || pixel_count != 1 || !positions)) {
         LIST_FAIL(list, call, "%u samples for each of %u pixels; give 1, 2, 4, 8 or 16 positions for 1 pixel, or zeros",
                   sample_count, pixel_count);
         return;

@@ -23,7 +23,8 @@ static bool holds(D3D12_COMPARISON_FUNC function, float a, float b)
 
 static uint8_t stencil_after(D3D12_STENCIL_OP operation, uint8_t value, uint8_t reference)
 {
-    const uint8_t results[] = { value, 0, reference, MIN(value + 1, 255), value ? value - 1 : 0, ~value, value + 1, value - 1 };
+    const uint8_t results[] = { value,  0,         reference, MIN(value + 1, 255), value ? value - 1 : 0,
+                                ~value, value + 1, value - 1 };
     return results[operation - D3D12_STENCIL_OP_KEEP];
 }
 
@@ -37,9 +38,16 @@ static struct material random_material(const struct canvas *canvas, uint32_t ind
 {
     static const char *const shaders[] = { "pixel.flat", "pixel.flat", "pixel.discarding", "pixel.deep" };
     struct material material = { .blends = index % 8 == 1, .discards = index % 4 == 2 };
-    D3D12_DEPTH_STENCILOP_DESC face = { 1 + random_below(8), 1 + random_below(8), 1 + random_below(8), 2 + random_below(7) };
-    material.tests = (D3D12_DEPTH_STENCIL_DESC){ index % 11 != 10, random_below(4) != 0, 2 + random_below(7), index % 3 == 2,
-                                                 random_u32(), random_u32(), face, face };
+    D3D12_DEPTH_STENCILOP_DESC face = { 1 + random_below(8), 1 + random_below(8), 1 + random_below(8),
+                                        2 + random_below(7) };
+    material.tests = (D3D12_DEPTH_STENCIL_DESC){ index % 11 != 10,
+                                                 random_below(4) != 0,
+                                                 2 + random_below(7),
+                                                 index % 3 == 2,
+                                                 random_u32(),
+                                                 random_u32(),
+                                                 face,
+                                                 face };
     D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = canvas_desc(canvas, "vertex", shaders[index % 4]);
     desc.DepthStencilState = material.tests;
     if (material.blends)
@@ -62,7 +70,9 @@ static void model_pixel(struct model *model, const struct material *material, ui
     if (tests->StencilEnable) {
         uint8_t old = model->stencils[i], mask = tests->StencilWriteMask;
         bool matches = holds(face->StencilFunc, reference & tests->StencilReadMask, old & tests->StencilReadMask);
-        D3D12_STENCIL_OP operation = !matches ? face->StencilFailOp : passes ? face->StencilPassOp : face->StencilDepthFailOp;
+        D3D12_STENCIL_OP operation = !matches ? face->StencilFailOp
+                                     : passes ? face->StencilPassOp
+                                              : face->StencilDepthFailOp;
         model->stencils[i] = (old & ~mask) | (stencil_after(operation, old, reference) & mask);
         passes &= matches;
     }
@@ -132,10 +142,12 @@ static void draw_soup(struct client *t, const char *settings, uint64_t seed, uin
     open_device(t, settings);
     struct canvas canvas = make_canvas(t, WIDTH, HEIGHT, 4, R32, DXGI_FORMAT_D32_FLOAT);
     D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = canvas_desc(&canvas, "vertex", "pixel");
-    canvas_draw(&canvas, client_graphics_pipeline(t, &desc), TOPOLOGY(TRIANGLELIST), make_soup(&canvas, seed), SOUP_POINTS);
+    canvas_draw(&canvas, client_graphics_pipeline(t, &desc), TOPOLOGY(TRIANGLELIST), make_soup(&canvas, seed),
+                SOUP_POINTS);
     client_blend(&desc, D3D12_BLEND_SRC_ALPHA, D3D12_BLEND_INV_SRC_ALPHA);
     desc.DepthStencilState.DepthEnable = FALSE;
-    canvas_draw(&canvas, client_graphics_pipeline(t, &desc), TOPOLOGY(TRIANGLELIST), make_soup(&canvas, ~seed), SOUP_POINTS / 3);
+    canvas_draw(&canvas, client_graphics_pipeline(t, &desc), TOPOLOGY(TRIANGLELIST), make_soup(&canvas, ~seed),
+                SOUP_POINTS / 3);
     memcpy(picture, canvas_read(&canvas), PIXELS * sizeof *picture);
 }
 
@@ -184,7 +196,8 @@ HOST_TEST(primitives_blend_in_the_order_of_submission)
         D3D12_RECT rect = random_rect();
         for (uint32_t k = 0; k < 6; k++) {
             uint32_t corner = k < 3 ? k : k - 2;
-            points[6 * i + k] = at(&canvas, corner % 2 ? rect.right : rect.left, corner / 2 ? rect.bottom : rect.top, 0, (float)i);
+            points[6 * i + k] =
+                at(&canvas, corner % 2 ? rect.right : rect.left, corner / 2 ? rect.bottom : rect.top, 0, (float)i);
         }
         for (int y = rect.top < 0 ? 0 : rect.top; y < MIN(rect.bottom, HEIGHT); y++)
             for (int x = rect.left < 0 ? 0 : rect.left; x < MIN(rect.right, WIDTH); x++)
@@ -202,19 +215,26 @@ TEST(every_blend_factor_weighs_as_specified)
         D3D12_BLEND blend;
         float weight;
     } rows[] = {
-        { 1, 0 },     { 2, 1 },     { 3, 0.5f },   { 4, 0.5f },   { 5, 0.5f },   { 6, 0.5f },  { 7, 0.625f },
+        { 1, 0 },      { 2, 1 },     { 3, 0.5f },   { 4, 0.5f },    { 5, 0.5f },   { 6, 0.5f },   { 7, 0.625f },
         { 8, 0.375f }, { 9, 0.25f }, { 10, 0.75f }, { 11, 0.375f }, { 14, 0.15f }, { 15, 0.85f }, { 16, 0.1f },
-        { 17, 0.9f }, { 18, 0.3f }, { 19, 0.7f },  { 20, 0.35f }, { 21, 0.65f },
+        { 17, 0.9f },  { 18, 0.3f }, { 19, 0.7f },  { 20, 0.35f },  { 21, 0.65f },
     };
     struct canvas canvas = make_canvas(t, 1, 1, 1, FLOAT4, 0);
     for (uint32_t i = 0; i < COUNT(rows); i++) {
         D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = canvas_desc(&canvas, "vertex", "pixel.pair");
         D3D12_BLEND_OP operation = 1 + i % 5;
         operation = i < 10 ? operation : D3D12_BLEND_OP_ADD;
-        desc.BlendState.RenderTarget[0] = (D3D12_RENDER_TARGET_BLEND_DESC){
-            TRUE, FALSE, rows[i].blend, D3D12_BLEND_ONE, operation, D3D12_BLEND_ZERO, D3D12_BLEND_ZERO, D3D12_BLEND_OP_ADD,
-            .RenderTargetWriteMask = D3D12_COLOR_WRITE_ENABLE_RED | D3D12_COLOR_WRITE_ENABLE_ALPHA
-        };
+        desc.BlendState.RenderTarget[0] =
+            (D3D12_RENDER_TARGET_BLEND_DESC){ TRUE,
+                                              FALSE,
+                                              rows[i].blend,
+                                              D3D12_BLEND_ONE,
+                                              operation,
+                                              D3D12_BLEND_ZERO,
+                                              D3D12_BLEND_ZERO,
+                                              D3D12_BLEND_OP_ADD,
+                                              .RenderTargetWriteMask =
+                                                  D3D12_COLOR_WRITE_ENABLE_RED | D3D12_COLOR_WRITE_ENABLE_ALPHA };
         RECORD(ClearRenderTargetView, canvas.color.view, old, 0, NULL);
         RECORD(OMSetBlendFactor, factor);
         canvas_constant(&canvas, second[0], 0, 0, second[3]);
@@ -228,7 +248,8 @@ TEST(every_blend_factor_weighs_as_specified)
 TEST(logic_operations_follow_their_truth_tables)
 {
     const uint32_t s = 0x0c, d = 0x0a;
-    const uint8_t want[16] = { 0, ~0, s, ~s, d, ~d, s & d, ~(s & d), s | d, ~(s | d), s ^ d, ~(s ^ d), s & ~d, ~s & d, s | ~d, ~s | d };
+    const uint32_t want[16] = { 0,     ~0u,      s,     ~s,       d,      ~d,     s & d,  ~(s & d),
+                                s | d, ~(s | d), s ^ d, ~(s ^ d), s & ~d, ~s & d, s | ~d, ~s | d };
     struct canvas canvas = make_canvas(t, 16, 1, 1, DXGI_FORMAT_R8_UINT, 0);
     RECORD(ClearRenderTargetView, canvas.color.view, (float[4]){ 0x0a }, 0, NULL);
     canvas_constant(&canvas, 0x0c, 0, 0, 0);
@@ -238,7 +259,9 @@ TEST(logic_operations_follow_their_truth_tables)
         desc.BlendState.RenderTarget[0].LogicOp = i;
         canvas_fill(&canvas, client_graphics_pipeline(t, &desc), (D3D12_RECT){ i, 0, i + 1, 1 }, 0, 0);
     }
-    assert_memory_equal(canvas_read(&canvas), want, sizeof want);
+    const uint8_t *got = canvas_read(&canvas);
+    for (uint32_t i = 0; i < 16; i++)
+        assert_int_equal(got[i], want[i] & 0xff);
 }
 
 TEST(targets_of_every_size_keep_the_pixels_that_are_not_drawn)
@@ -284,7 +307,8 @@ TEST(samples_are_masked_by_the_pipeline_the_shader_and_alpha)
 TEST(depth_bias_counts_the_formats_steps_and_the_slope)
 {
     struct canvas canvas = make_canvas(t, 4, 1, 1, 0, DXGI_FORMAT_D16_UNORM);
-    const struct point ramp[] = { at(&canvas, 0.5, -8, 0, 0), at(&canvas, 0.5, 8, 0, 0), at(&canvas, 16.5, 0, 1600 / 65535.0f, 0) };
+    const struct point ramp[] = { at(&canvas, 0.5, -8, 0, 0), at(&canvas, 0.5, 8, 0, 0),
+                                  at(&canvas, 16.5, 0, 1600 / 65535.0f, 0) };
     const struct {
         int bias;
         float clamp, slope;
@@ -308,12 +332,14 @@ TEST(depth_bounds_test_the_stored_depth)
 {
     struct canvas canvas = make_canvas(t, 8, 1, 1, R32, DXGI_FORMAT_D32_FLOAT);
     for (LONG x = 0; x < 8; x++)
-        RECORD(ClearDepthStencilView, canvas.depth.view, D3D12_CLEAR_FLAG_DEPTH, (float)x / 8, 0, 1, (&(D3D12_RECT){ x, 0, x + 1, 1 }));
+        RECORD(ClearDepthStencilView, canvas.depth.view, D3D12_CLEAR_FLAG_DEPTH, (float)x / 8, 0, 1,
+               (&(D3D12_RECT){ x, 0, x + 1, 1 }));
     for (uint32_t late = 0; late < 2; late++) {
         D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = canvas_desc(&canvas, "vertex", late ? "pixel.deep" : "pixel");
         desc.DepthStencilState.DepthEnable = FALSE;
         RECORD(OMSetDepthBounds, 0.25f, 0.625f);
-        canvas_fill(&canvas, client_stream_pipeline(t, &desc, (D3D12_VIEW_INSTANCING_DESC){ 0 }, true), everywhere, 0, (float)late + 1);
+        canvas_fill(&canvas, client_stream_pipeline(t, &desc, (D3D12_VIEW_INSTANCING_DESC){ 0 }, true), everywhere, 0,
+                    (float)late + 1);
         EXPECT_RED(&canvas, 1, x >= 2 && x <= 5 ? late + 1 : 0, 0);
     }
 }

@@ -136,7 +136,7 @@ void op_Discard(struct invocation *in, bool condition)
     in->helper |= condition;
     bool done = condition;
     if (shader_constants.uses_quads)
-        done = !(wave_ballot(!in->helper) >> (wave_lane() & ~3u) & 0xf);
+        done = (wave_ballot(in->helper) >> (wave_lane() & ~3u) & 0xf) == 0xf;
     if (done)
         shader_exit();
 }
