@@ -155,6 +155,9 @@ typedef D3D12_BUILD_RAYTRACING_ACCELERATION_STRUCTURE_DESC client_build_desc;
 
 D3D12_RAYTRACING_GEOMETRY_DESC client_triangles(struct client *client, const void *xyz, uint32_t vertex_count,
                                                 const uint32_t *indices, uint32_t index_count);
+D3D12_RAYTRACING_GEOMETRY_DESC client_strided_triangles(struct client *client, const void *vertices, size_t stride,
+                                                        uint32_t vertex_count, const uint32_t *indices,
+                                                        uint32_t index_count);
 D3D12_RAYTRACING_GEOMETRY_DESC client_boxes(struct client *client, const D3D12_RAYTRACING_AABB *boxes, uint32_t count);
 /* Untransformed, with every mask bit set. */
 D3D12_RAYTRACING_INSTANCE_DESC client_instance(D3D12_GPU_VIRTUAL_ADDRESS bottom_level);

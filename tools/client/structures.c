@@ -4,7 +4,13 @@
 D3D12_RAYTRACING_GEOMETRY_DESC client_triangles(struct client *client, const void *xyz, uint32_t vertex_count,
                                                 const uint32_t *indices, uint32_t index_count)
 {
-    const size_t stride = 3 * sizeof(float);
+    return client_strided_triangles(client, xyz, sizeof(float[3]), vertex_count, indices, index_count);
+}
+
+D3D12_RAYTRACING_GEOMETRY_DESC client_strided_triangles(struct client *client, const void *vertices, size_t stride,
+                                                        uint32_t vertex_count, const uint32_t *indices,
+                                                        uint32_t index_count)
+{
     return (D3D12_RAYTRACING_GEOMETRY_DESC){
         .Type = D3D12_RAYTRACING_GEOMETRY_TYPE_TRIANGLES,
         .Flags = D3D12_RAYTRACING_GEOMETRY_FLAG_OPAQUE,
@@ -14,7 +20,7 @@ D3D12_RAYTRACING_GEOMETRY_DESC client_triangles(struct client *client, const voi
             .IndexCount = index_count,
             .VertexCount = vertex_count,
             .IndexBuffer = indices ? ADDRESS(client_buffer(client, indices, index_count * sizeof *indices)) : 0,
-            .VertexBuffer = { ADDRESS(client_buffer(client, xyz, vertex_count * stride)), stride },
+            .VertexBuffer = { ADDRESS(client_buffer(client, vertices, vertex_count * stride)), stride },
         },
     };
 }

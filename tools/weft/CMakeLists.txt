@@ -1,1 +1,2 @@
 add_subdirectory(../client ../client)
+add_subdirectory(../scene ../scene)

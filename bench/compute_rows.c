@@ -1,0 +1,80 @@
+/* Rows that run compute shaders over a picture. */
+#include "bench.h"
+#include "client/random.h"
+
+struct kernel {
+    const char *shader;
+    uint32_t group_width, group_height;
+    uint32_t passes;  /* Dispatches in one list, so that a short one is not lost in the submission. */
+    double tolerance; /* The share of pixels that may differ from the peer's. */
+};
+
+struct dispatch {
+    struct client *client;
+    const struct kernel *kernel;
+    uint32_t size[2];
+    ID3D12RootSignature *root;
+    ID3D12PipelineState *pipeline;
+    ID3D12Resource *input, *output;
+};
+
+static double run_dispatch(void *context)
+{
+    const struct dispatch *dispatch = context;
+    const struct kernel *kernel = dispatch->kernel;
+    ID3D12GraphicsCommandList4 *list = dispatch->client->list;
+    ID3D12GraphicsCommandList4_SetComputeRootSignature(list, dispatch->root);
+    ID3D12GraphicsCommandList4_SetPipelineState(list, dispatch->pipeline);
+    ID3D12GraphicsCommandList4_SetComputeRoot32BitConstants(list, 0, 2, dispatch->size, 0);
+    ID3D12GraphicsCommandList4_SetComputeRootShaderResourceView(list, 1, ADDRESS(dispatch->input));
+    ID3D12GraphicsCommandList4_SetComputeRootUnorderedAccessView(list, 2, ADDRESS(dispatch->output));
+    for (uint32_t i = 0; i < kernel->passes; i++) {
+        ID3D12GraphicsCommandList4_Dispatch(list, (dispatch->size[0] - 1) / kernel->group_width + 1,
+                                            (dispatch->size[1] - 1) / kernel->group_height + 1, 1);
+        client_uav_barrier(list);
+    }
+    return client_submit(dispatch->client);
+}
+
+static void compute_row(struct bench *bench, struct kernel kernel)
+{
+    size_t pixels = (size_t)bench->width * bench->height, size = pixels * sizeof(float);
+    float *picture = client_alloc(&bench->clients[0], size);
+    uint64_t random = 5;
+    for (size_t i = 0; i < pixels; i++)
+        picture[i] = random_between(&random, 0, 1);
+    struct dispatch dispatches[2];
+    struct trial trials[2];
+    for (uint32_t i = 0; i < bench->client_count; i++) {
+        struct client *client = &bench->clients[i];
+        ID3D12RootSignature *root = ROOT_SIGNATURE(client, 0, ROOT_CONSTANTS(0, 2), ROOT_SRV(0), ROOT_UAV(0));
+        dispatches[i] = (struct dispatch){
+            .client = client,
+            .kernel = &kernel,
+            .size = { bench->width, bench->height },
+            .root = root,
+            .pipeline = client_compute_pipeline(client, root, bench_shader(client, kernel.shader)),
+            .input = client_buffer(client, picture, size),
+            .output = client_buffer(client, NULL, size),
+        };
+        trials[i] = (struct trial){ i, run_dispatch, &dispatches[i] };
+    }
+    struct result result = bench_measure(bench, kernel.passes * pixels / 1e6, trials, bench->client_count);
+    if (bench->client_count == 2) {
+        const float *ours = client_read(&bench->clients[0], dispatches[0].output, 0, size);
+        const float *theirs = client_read(&bench->clients[1], dispatches[1].output, 0, size);
+        double different = 0;
+        for (size_t i = 0; i < pixels; i++)
+            different += !(fabsf(ours[i] - theirs[i]) <= 0.01f);
+        bench_check(bench, &result, "the share of pixels that differ", different / pixels, kernel.tolerance);
+    }
+    bench_report(bench, result);
+}
+
+static void march(struct bench *bench) { compute_row(bench, (struct kernel){ "compute.march", 8, 8, 1, 0.005 }); }
+static void blur(struct bench *bench) { compute_row(bench, (struct kernel){ "compute.blur", 16, 16, 4 }); }
+static void reduce(struct bench *bench) { compute_row(bench, (struct kernel){ "compute.reduce", 256, 1, 8 }); }
+
+ROW(march, .name = "compute-march", .unit = "Mpixels/s", .order = 300, .run = march)
+ROW(blur, .name = "compute-blur", .unit = "Mpixels/s", .order = 310, .run = blur)
+ROW(reduce, .name = "compute-reduce", .unit = "Mpixels/s", .order = 320, .run = reduce)
