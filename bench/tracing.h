@@ -50,7 +50,7 @@ struct device_trace {
 };
 struct device_trace *device_trace_create(struct client *client, enum trace_kind kind, struct device_scene scene,
                                          const struct tracing_constants *constants, const struct ray *rays);
-double device_trace_run(void *trace);
+double device_trace_run(void *context); /* A trial, on a device_trace. */
 struct hit *device_trace_hits(struct device_trace *trace);
 
 /* Times every side, and checks weft's hits against the others'. */

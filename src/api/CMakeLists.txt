@@ -19,3 +19,8 @@ target_compile_options(vkd3d-proton-d3d12 PRIVATE -fshort-wchar)
 target_compile_definitions(vkd3d-proton-d3d12 PRIVATE ABI_STRUCTS_BY_POINTER)
 
 add_api_library(dxcore dxcore/adapter.c dxcore/factory.c object.c destruction_notifier.c private_data.c text.c)
+
+# What an installed package calls it.
+add_library(weft::d3d12 INTERFACE IMPORTED GLOBAL)
+target_link_libraries(weft::d3d12 INTERFACE d3d12 ${DIRECTX_LINK_LIBRARIES})
+target_include_directories(weft::d3d12 INTERFACE ${DIRECTX_INCLUDE_DIRS})

@@ -56,6 +56,8 @@ void client_drop_since(struct client *client, void *mark);
 void *client_read_file(struct client *client, const char *path, size_t *size);
 /* A path given relative to the folder of the running program. */
 char *client_program_path(struct client *client, const char *relative);
+/* Where weft's libraries are, in a build folder or an installation. */
+char *client_library_folder(struct client *client);
 
 /* The differences between the ABIs. */
 

@@ -25,7 +25,7 @@ static void create_list(struct client *client, ID3D12CommandAllocator **allocato
 void client_open(struct client *client, const char *library)
 {
 
-    const char *path = library ? library : client_program_path(client, "../lib/libd3d12.so");
+    const char *path = library ? library : client_format(client, "%s/libd3d12.so", client_library_folder(client));
     const char *name = strrchr(path, '/') ? strrchr(path, '/') : path;
     client->windows_layout = strstr(name, "vkd3d");
     if (!(client->library = dlopen(path, RTLD_NOW)))

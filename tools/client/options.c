@@ -25,8 +25,11 @@ static bool read_numbers(const char *text, const char *separators, double *numbe
         if (end == text || !isfinite((float)numbers[i]))
             return false;
         text = end + strspn(end, " ");
-        if (i + 1 < count && (!*text || !strchr(separators, *text++)))
+        if (i + 1 == count)
+            break;
+        if (!*text || !strchr(separators, *text))
             return false;
+        text++;
     }
     return !*text;
 }

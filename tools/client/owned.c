@@ -129,3 +129,12 @@ char *client_program_path(struct client *client, const char *relative)
         client_fail(client, "cannot read /proc/self/exe: %s", strerror(errno));
     return client_format(client, "%.*s/%s", (int)(strrchr(program, '/') - program), program, relative);
 }
+
+char *client_library_folder(struct client *client)
+{
+    char folder[PATH_MAX];
+    if (!realpath(client_program_path(client, "../lib/weft"), folder) &&
+        !realpath(client_program_path(client, "../lib"), folder))
+        client_fail(client, "cannot find weft's libraries in %s: %m", client_program_path(client, "../lib"));
+    return client_format(client, "%s", folder);
+}

@@ -157,7 +157,6 @@ static struct material load_material(struct loader *loader, const struct aiMater
         .alpha = number(from, AI_MATKEY_OPACITY, color.a),
         .emission = { emission.r, emission.g, emission.b },
         .roughness = 0.8f,
-        .glass = number(from, AI_MATKEY_TRANSMISSION_FACTOR, 0),
         .color_texture = load_texture(loader, from, aiTextureType_DIFFUSE),
         .emission_texture = load_texture(loader, from, aiTextureType_EMISSIVE),
     };
@@ -171,6 +170,12 @@ static struct material load_material(struct loader *loader, const struct aiMater
     if (!physical && material.color_texture != NO_TEXTURE)
         store3(material.color, 1);
     material.cutoff = cutoff(loader->scene, from, &material);
+    /* Glass in a file is mostly a thin pane, which rays pass straight through. */
+    float transmission = number(from, AI_MATKEY_TRANSMISSION_FACTOR, 0);
+    if (transmission > 0) {
+        material.alpha *= 1 - 0.8f * transmission;
+        material.cutoff = -1;
+    }
     return material;
 }
 

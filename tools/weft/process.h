@@ -1,0 +1,6 @@
+/* Starting other programs. Statuses are a shell's: 127 for a missing program, 128 + N after signal N. */
+#pragma once
+
+_Noreturn void process_become(char **command);
+/* Passes on the signals that ask a program to stop. */
+int process_run(char **command);
