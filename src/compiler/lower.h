@@ -14,6 +14,7 @@ struct lowering {
     LLVMValueRef function, invocation;
     LLVMTypeRef i8, i32, i64, pointer;
     struct shader_constants constants;
+    bool uses_heaps;
     HRESULT status; /* The first failure. A pass goes on after one, with whatever keeps the code well formed. */
 };
 

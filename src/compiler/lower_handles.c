@@ -119,6 +119,7 @@ static void bind(struct lowering *lowering, LLVMBuilderRef b, LLVMValueRef view,
     case BINDING_TABLE: {
         uint32_t first = binding->table_offset + resource->first_register - binding->first_register;
         arguments[3] = LLVMBuildAdd(b, reference.index, constant_i32(lowering, first), "");
+        lowering->uses_heaps = true;
         library_call(lowering, b, "view_from_table", arguments, 4);
         break;
     }
@@ -166,6 +167,7 @@ static LLVMValueRef lower(void *context, LLVMBuilderRef b, LLVMValueRef call)
         annotate(lowering, b, view, call);
     } else if (opcode == OP_CreateHandleFromHeap) {
         LLVMValueRef arguments[] = { view, to_i32(lowering, b, LLVMGetOperand(call, 2)), LLVMGetOperand(call, 1) };
+        lowering->uses_heaps = true;
         library_call(lowering, b, "view_from_heap", arguments, COUNT(arguments));
     } else if (opcode == OP_CreateHandleForLib) {
         bind(lowering, b, view, reference_by_symbol(lowering, b, LLVMGetOperand(call, 1)));

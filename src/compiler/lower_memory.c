@@ -7,6 +7,7 @@
 #include "compiler/layout.h"
 #include "compiler/lower.h"
 #include "compiler/opcodes.h"
+#include "compiler/program.h"
 #include "util/log.h"
 
 #include <stdlib.h>
@@ -173,6 +174,10 @@ static LLVMValueRef lower_access(void *context, LLVMBuilderRef b, LLVMValueRef i
                        type);
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:
+        if (LLVMGetPointerAddressSpace(LLVMTypeOf(first)) == GROUP_ADDRESS_SPACE)
+            LLVMSetMetadata(
+                instruction, group_atomic_kind(pass->lowering->context),
+                LLVMMetadataAsValue(pass->lowering->context, LLVMMDNodeInContext2(pass->lowering->context, NULL, 0)));
         LLVMSetOperand(instruction, 0, flat(pass, b, first));
         return NULL;
     case LLVMCall:

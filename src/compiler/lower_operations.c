@@ -81,6 +81,15 @@ static uint32_t bytes_behind(const struct lowering *lowering, LLVMValueRef point
                                       : lowering->use->entry->payload_bytes;
 }
 
+static uint32_t members_used(LLVMValueRef call)
+{
+    uint32_t mask = 0;
+    FOR_EACH (use, LLVMGetFirstUse(call), LLVMGetNextUse, LLVMUseRef)
+        mask |=
+            LLVMIsAExtractValueInst(LLVMGetUser(use)) ? 1u << (LLVMGetIndices(LLVMGetUser(use))[0] & 31) : UINT32_MAX;
+    return mask;
+}
+
 static unsigned list_arguments(struct lowering *lowering, LLVMBuilderRef b, LLVMValueRef call, LLVMValueRef *arguments)
 {
     unsigned count = 0;
@@ -88,9 +97,14 @@ static unsigned list_arguments(struct lowering *lowering, LLVMBuilderRef b, LLVM
         LLVMValueRef operand = LLVMGetOperand(call, i);
         bool is_handle = LLVMGetTypeKind(LLVMTypeOf(operand)) == LLVMStructTypeKind;
         arguments[count++] = is_handle ? LLVMBuildExtractValue(b, operand, 0, "") : operand;
+        if (is_handle && lowering->uses_heaps && !LLVMIsConstant(operand))
+            library_call(lowering, b, "view_use", &arguments[count - 1], 1);
         if (LLVMTypeOf(operand) == lowering->pointer)
             arguments[count++] = constant_i32(lowering, bytes_behind(lowering, operand));
     }
+    /* It has no mask of its own. */
+    if (ir_dx_opcode(call) == OP_BufferLoad)
+        arguments[count++] = constant_i32(lowering, members_used(call) & 0xf);
     /* A RayQuery object is known by its number. */
     if (ir_dx_opcode(call) == OP_AllocateRayQuery)
         arguments[count++] = constant_i32(lowering, lowering->constants.queries++);
@@ -142,12 +156,24 @@ static bool is_on_untyped_buffer(LLVMValueRef call)
     return false;
 }
 
+/* For a back end whose library has a faster division than LLVM's, and as exact as Direct3D asks. */
+static LLVMValueRef lower_division(struct lowering *lowering, LLVMBuilderRef b, LLVMValueRef instruction)
+{
+    if (!LLVMIsABinaryOperator(instruction) || ir_opcode(instruction) != LLVMFDiv ||
+        LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMFloatTypeKind || !library_function(lowering, "divide_f32"))
+        return NULL;
+    LLVMValueRef operands[] = { LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, 1) };
+    return library_call(lowering, b, "divide_f32", operands, COUNT(operands));
+}
+
 static LLVMValueRef lower(void *context, LLVMBuilderRef b, LLVMValueRef call)
 {
     struct lowering *lowering = context;
     int64_t opcode = ir_dx_opcode(call);
+    if (LLVMIsAReturnInst(call))
+        library_call(lowering, b, "report_strays", NULL, 0);
     if (opcode < 0)
-        return NULL;
+        return lower_division(lowering, b, call);
     const char *name = opcode < OPCODE_COUNT ? opcode_names[opcode] : ir_callee_name(call);
     if (LLVMGetDebugLocLine(call))
         library_call(lowering, b, "set_line", (LLVMValueRef[]){ constant_i32(lowering, LLVMGetDebugLocLine(call)) }, 1);

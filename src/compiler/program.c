@@ -18,16 +18,53 @@ static void define_constant(LLVMModuleRef module, const char *name, const void *
     LLVMSetLinkage(global, LLVMExternalLinkage);
 }
 
+static bool uses_any(const struct shader_entry *entry, const enum opcode *opcodes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (entry_uses(entry, opcodes[i]))
+            return true;
+    return false;
+}
+
 static bool uses_quads(const struct shader_entry *entry)
 {
-    static const enum opcode quad_opcodes[] = {
+    static const enum opcode opcodes[] = {
         OP_Sample,     OP_SampleBias, OP_SampleCmp,      OP_CalculateLOD, OP_DerivCoarseX, OP_DerivCoarseY,
         OP_DerivFineX, OP_DerivFineY, OP_QuadReadLaneAt, OP_QuadOp,       OP_QuadVote,
     };
-    for (size_t i = 0; i < COUNT(quad_opcodes); i++)
-        if (entry_uses(entry, quad_opcodes[i]))
-            return true;
-    return false;
+    return uses_any(entry, opcodes, COUNT(opcodes));
+}
+
+bool entry_is_sociable(const struct shader_entry *entry)
+{
+    static const enum opcode opcodes[] = {
+        OP_Barrier,
+        OP_AtomicBinOp,
+        OP_AtomicCompareExchange,
+        OP_WaveIsFirstLane,
+        OP_WaveGetLaneIndex,
+        OP_WaveAnyTrue,
+        OP_WaveAllTrue,
+        OP_WaveActiveAllEqual,
+        OP_WaveActiveBallot,
+        OP_WaveReadLaneAt,
+        OP_WaveReadLaneFirst,
+        OP_WaveActiveOp,
+        OP_WaveActiveBit,
+        OP_WavePrefixOp,
+        OP_WaveAllBitCount,
+        OP_WavePrefixBitCount,
+        OP_WaveMatch,
+        OP_WaveMultiPrefixOp,
+        OP_WaveMultiPrefixBitCount,
+    };
+    return uses_quads(entry) || uses_any(entry, opcodes, COUNT(opcodes));
+}
+
+unsigned group_atomic_kind(LLVMContextRef context)
+{
+    static const char name[] = "weft.group";
+    return LLVMGetMDKindIDInContext(context, name, sizeof name - 1);
 }
 
 static const char *name_of(const struct shader_use *use) { return use->name ? use->name : use->entry->name; }
@@ -51,6 +88,7 @@ static HRESULT add_shader(const struct program_desc *desc, LLVMModuleRef library
     lowering.constants.parameter_bytes = entry->payload_bytes;
     lowering.constants.debug = desc->debug;
     lowering.constants.uses_quads = uses_quads(entry);
+    lowering.constants.sociable = entry_is_sociable(entry);
     memcpy(lowering.constants.group_size, entry->group_size, sizeof entry->group_size);
 
     lowering.status = lower_entry(&lowering);
@@ -77,7 +115,7 @@ HRESULT program_build(const struct program_desc *desc, const struct bitcode_libr
     if (SUCCEEDED(hr) && desc->constants)
         define_constant(out->module, "kernel_constants", desc->constants, desc->constants_size);
     if (SUCCEEDED(hr))
-        hr = specialise(out->module, functions, desc->kernel);
+        hr = specialise(out->module, functions, desc->kernel, library->lanes);
     if (SUCCEEDED(hr))
         out->kernel = LLVMGetNamedFunction(out->module, desc->kernel);
     else

@@ -19,6 +19,7 @@ struct bitcode_library {
     const void *data;
     size_t size;
     const char *triple, *data_layout;
+    uint32_t lanes; /* What wave_size() gives; 0 leaves that to the back end. */
 };
 
 struct program {
@@ -34,5 +35,9 @@ struct program {
 /* Thread-safe: each program has its own context. */
 HRESULT program_build(const struct program_desc *desc, const struct bitcode_library *library, struct program *out);
 void program_free(struct program *program);
+/* The kind of metadata that marks an atomic instruction on group memory. */
+unsigned group_atomic_kind(LLVMContextRef context);
+/* Whether a thread can tell which others share its wave, or can wait for one. */
+bool entry_is_sociable(const struct shader_entry *entry);
 /* Of everything in the description that the code depends on. */
 void program_hash(const struct program_desc *desc, uint64_t hash[2]);

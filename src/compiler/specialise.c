@@ -92,7 +92,23 @@ static LLVMValueRef lower_allocation(void *context, LLVMBuilderRef b, LLVMValueR
     return ir_local(b, 4 * ir_integer(LLVMGetOperand(call, 0)), 16);
 }
 
-HRESULT specialise(LLVMModuleRef module, LLVMModuleRef library, const char *kernel)
+/* With these known, much of a thread's place turns out to be the same in all lanes, and indices to be in range. */
+static void set_wave_size(LLVMModuleRef module, uint32_t lanes)
+{
+    LLVMValueRef size = LLVMGetNamedFunction(module, "wave_size"), lane = LLVMGetNamedFunction(module, "wave_lane");
+    while (size && LLVMGetFirstUse(size)) {
+        LLVMValueRef call = LLVMGetUser(LLVMGetFirstUse(size));
+        LLVMReplaceAllUsesWith(call, LLVMConstInt(LLVMTypeOf(call), lanes, false));
+        LLVMInstructionEraseFromParent(call);
+    }
+    if (lane)
+        LLVMAddAttributeAtIndex(lane, LLVMAttributeReturnIndex,
+                                LLVMCreateConstantRangeAttribute(LLVMGetModuleContext(module),
+                                                                 LLVMGetEnumAttributeKindForName("range", 5), 32,
+                                                                 &(uint64_t){ 0 }, &(uint64_t){ lanes }));
+}
+
+HRESULT specialise(LLVMModuleRef module, LLVMModuleRef library, const char *kernel, uint32_t lanes)
 {
     LLVMValueRef wanted = LLVMGetNamedFunction(library, kernel);
     if (!wanted)
@@ -114,6 +130,8 @@ HRESULT specialise(LLVMModuleRef module, LLVMModuleRef library, const char *kern
         if (!LLVMIsDeclaration(function))
             rewrite_instructions(function, lower_constant_load, NULL);
     }
+    if (lanes)
+        set_wave_size(module, lanes);
     HRESULT hr = inline_operations(module);
     if (SUCCEEDED(hr))
         hr = ir_run_passes(module, fold_passes);

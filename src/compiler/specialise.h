@@ -5,4 +5,4 @@
 
 /* `module` holds what the library only declares. Consumes `library`. Afterwards the module is as struct program
  * describes it. */
-HRESULT specialise(LLVMModuleRef module, LLVMModuleRef library, const char *kernel);
+HRESULT specialise(LLVMModuleRef module, LLVMModuleRef library, const char *kernel, uint32_t lanes);

@@ -3,6 +3,7 @@
 
 #include "compiler/opcodes.h"
 #include "cpu/host_function.h"
+#include "cpu/kernels/compute.h"
 #include "cpu/kernels/dispatch.h"
 #include "util/log.h"
 
@@ -15,6 +16,7 @@ struct compute_program {
     struct counted counted;
     struct cpu_code *code;
     uint32_t threads, waves; /* In a group. */
+    uint32_t groups;         /* In a wave. */
     uint32_t fibers;
     bool shares_group; /* Its waves meet at barriers or in group memory. */
     bool keeps_denormals;
@@ -49,6 +51,7 @@ HRESULT cpu_compute_create(struct weft_device *device, const struct shader_use *
     program->code = code;
     program->threads = entry->group_size[0] * entry->group_size[1] * entry->group_size[2];
     program->waves = divide_up(program->threads, code->lanes);
+    program->groups = groups_in_wave(program->threads, code->lanes, entry_is_sociable(entry) || code->group_bytes);
     program->shares_group = code->group_bytes || entry_uses(entry, OP_Barrier);
     program->fibers = entry_uses(entry, OP_Barrier)            ? program->waves
                       : entry_uses(entry, OP_RayQuery_Proceed) ? QUERY_WAVES
@@ -81,13 +84,15 @@ static void take_waves(void *context, uint32_t fiber)
     uint32_t lanes = program->code->lanes;
     while (queue->left) {
         struct wave_place place = queue->next;
-        queue->left--;
+        uint32_t groups = MIN(MIN(program->groups, launch->grid[0] - place.at[0]), queue->left);
+        queue->left -= groups;
         if (++queue->next.wave == program->waves) {
             queue->next.wave = 0;
+            queue->next.at[0] += groups - 1;
             for (int axis = 0; axis < 3 && ++queue->next.at[axis] == launch->grid[axis]; axis++)
                 queue->next.at[axis] = 0;
         }
-        uint64_t mask = first_lanes(MIN(program->threads - place.wave * lanes, lanes));
+        uint64_t mask = first_lanes(MIN(groups * program->threads - place.wave * lanes, lanes));
         program->code->function(launch, &place, queue->group_memory, NULL, mask);
         watch_beat(queue->watch);
     }

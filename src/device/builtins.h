@@ -46,6 +46,9 @@ void *lane_allocate(uint32_t words);
  * A pointer to lane memory arrives as its block. */
 void wave_call(wave_function *function, void *a, void *b, void *c, void *d);
 
+/* CPU only. With a constant true, promises that the kernel is always called with every lane. */
+void wave_assume_full(bool full);
+
 PURE_BUILTIN uint32_t wave_size(void);
 PURE_BUILTIN uint32_t wave_lane(void);
 uint64_t wave_ballot(bool condition);

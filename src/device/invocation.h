@@ -60,8 +60,10 @@ INLINE bool shape_is_untyped(uint32_t shape) { return shape == SHAPE_RAW_BUFFER 
 struct view {
     const struct descriptor *descriptor; /* Always readable; a null one for root descriptors and constants. */
     uint64_t address;
-    uint8_t *data; /* The address, resolved. */
-    uint32_t size; /* Of a buffer: the bytes that are inside both the view and a live allocation. */
+    uint8_t *data;  /* The address, resolved. */
+    uint32_t size;  /* Of a buffer: the bytes that are inside both the view and a live allocation. */
+    bool is_root;   /* A root descriptor, whose accesses hardware does not check. */
+    bool past_heap; /* Its descriptor was to come from past the end of a heap. */
 
     /* Constants, from the shader's declaration. */
     uint32_t resource_class, shape;
@@ -79,6 +81,7 @@ struct invocation {
     uint32_t group[3];         /* SV_GroupID. */
     uint32_t thread_in_group[3], flat_thread_in_group;
     bool helper; /* A pixel shader's lane that only feeds derivatives: its writes to memory are dropped. */
+    bool past_buffer, past_heap; /* It has strayed so. One report at its end costs less than a branch at each access. */
     void *queries, *query_memory;
     uint32_t turns, started; /* For a back end whose shaders time themselves: see compiler/lower_loops.c. */
     uint32_t line;           /* In the source, when the shader carries debug information. */
@@ -93,6 +96,7 @@ struct shader_constants {
     uint32_t parameter_bytes; /* Of the payload. */
     bool debug;               /* Compiled for the debug layer. */
     bool uses_quads;          /* Has derivatives or quad operations. */
+    bool sociable;            /* A thread can tell which others share its wave, or can wait for one. */
     char place[128];
 };
 
@@ -111,7 +115,8 @@ INLINE void shader_report(const struct invocation *in, int which, const char *fo
                           in->line, in->thread[0], in->thread[1], in->thread[2], format, a, b, c);
 }
 
-/* After a fault the caller goes on harmlessly, and the launch ends soon. Notices are for shader_constants.debug. */
+/* After a fault the caller goes on harmlessly, and the launch ends soon. Most notices are for shader_constants.debug.
+ */
 #define shader_fault(in, ...) shader_report(in, FAULT_FATAL, __VA_ARGS__)
 #define shader_notice(in, ...) shader_report(in, FAULT_NOTICE, __VA_ARGS__)
 

@@ -82,6 +82,19 @@ void mark_likely(struct widener *w, LLVMValueRef branch, bool outcome);
 /* The lane may be NULL for a uniform value. */
 LLVMValueRef value_in_lane(struct widener *w, LLVMValueRef value, LLVMValueRef lane);
 
+/* waves.c */
+
+LLVMValueRef combine_values(struct widener *w, enum wave_operation operation, LLVMValueRef x, LLVMValueRef y);
+/* Of a value of the scalar kernel, over the active lanes. */
+LLVMValueRef reduce_lanes(struct widener *w, enum wave_operation operation, LLVMValueRef value);
+/* Of a vector, over the active lanes below each. */
+LLVMValueRef prefix_of_lanes(struct widener *w, enum wave_operation operation, LLVMValueRef x);
+
+/* atomics.c */
+
+/* As copy_instruction(), but with no lock where none is needed. */
+LLVMValueRef copy_without_lock(struct widener *w, const struct node *node, const LLVMValueRef *operands);
+
 /* Each of these writes one kind of node. */
 void emit_node(struct widener *w, struct node *node);
 void emit_address(struct widener *w, struct node *node);
@@ -101,4 +114,6 @@ bool can_speculate(const struct widener *w, const struct node *node);
 bool is_elementwise_intrinsic(LLVMValueRef call);
 /* An integer minimum or maximum. */
 bool is_clamp(LLVMValueRef call);
+/* The type of a value, or of its elements if it is a vector. */
+LLVMTypeRef element_of(LLVMValueRef value);
 bool starts_lifetime(const struct node *node);

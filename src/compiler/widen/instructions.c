@@ -2,7 +2,7 @@
  * poison is carried over, since inactive lanes compute with anything. */
 #include "compiler/widen/emit.h"
 
-static LLVMTypeRef element_of(LLVMValueRef value)
+LLVMTypeRef element_of(LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;

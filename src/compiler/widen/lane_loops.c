@@ -95,7 +95,7 @@ void emit_per_lane(struct widener *w, struct node *node)
     for (int i = 0; i < count; i++)
         operands[i] =
             inputs[i] ? load_row(w, inputs[i], LLVMTypeOf(operand(node, i)), lane) : scalar_of(w, operand(node, i));
-    LLVMValueRef *results = split_leaves(w, copy_instruction(w, node, operands));
+    LLVMValueRef *results = split_leaves(w, copy_without_lock(w, node, operands));
     for (uint32_t i = 0; i < leaves.count; i++)
         LLVMBuildStore(w->b, LLVMBuildZExt(w->b, to_element(w, results[i]), outputs[i].stored, ""),
                        cell(w, &outputs[i], lane));

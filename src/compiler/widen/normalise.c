@@ -135,6 +135,7 @@ HRESULT normalise_kernel(struct widener *w)
 {
     struct normaliser normaliser = { w };
     rewrite_instructions(w->scalar_kernel, simplify_call, &normaliser);
+    merge_guards(w);
     HRESULT hr = normaliser.has_loop_calls ? ir_run_passes(w->module, "always-inline") : S_OK;
     if (FAILED(hr))
         return hr;

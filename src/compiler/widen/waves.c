@@ -1,7 +1,7 @@
-/* The builtins, and atomics that a wave can combine. */
+/* The builtins. */
 #include "compiler/widen/memory.h"
 
-static LLVMValueRef combine(struct widener *w, enum wave_operation operation, LLVMValueRef x, LLVMValueRef y)
+LLVMValueRef combine_values(struct widener *w, enum wave_operation operation, LLVMValueRef x, LLVMValueRef y)
 {
     static const struct {
         LLVMOpcode opcodes[2]; /* For integers, then floats. */
@@ -17,7 +17,7 @@ static LLVMValueRef combine(struct widener *w, enum wave_operation operation, LL
         [WAVE_OR] = { { LLVMOr } },
         [WAVE_XOR] = { { LLVMXor } },
     };
-    bool real = ir_is_float(LLVMGetElementType(LLVMTypeOf(x)));
+    bool real = ir_is_float(element_of(x));
     if (forms[operation].opcodes[real])
         return LLVMBuildBinOp(w->b, forms[operation].opcodes[real], x, y, "");
     return ir_intrinsic(w->b, forms[operation].intrinsics[real], (LLVMValueRef[]){ x, y }, 2);
@@ -32,18 +32,18 @@ static LLVMValueRef reduce(struct widener *w, enum wave_operation operation, LLV
 {
     x = blend_lanes(w, w->block->mask, x, identities(w, operation, x));
     for (uint32_t half = w->lanes / 2; half >= 4; half /= 2)
-        x = combine(w, operation, slice_lanes(w, x, NULL, 0, half), slice_lanes(w, x, NULL, half, half));
-    x = combine(w, operation, x, shuffle_lanes(w, x, NULL, (uint32_t[]){ 2, 3, 2, 3 }, 4));
-    x = combine(w, operation, x, shuffle_lanes(w, x, NULL, (uint32_t[]){ 1, 1, 3, 3 }, 4));
+        x = combine_values(w, operation, slice_lanes(w, x, NULL, 0, half), slice_lanes(w, x, NULL, half, half));
+    x = combine_values(w, operation, x, shuffle_lanes(w, x, NULL, (uint32_t[]){ 2, 3, 2, 3 }, 4));
+    x = combine_values(w, operation, x, shuffle_lanes(w, x, NULL, (uint32_t[]){ 1, 1, 3, 3 }, 4));
     return LLVMBuildExtractElement(w->b, x, LLVMConstNull(w->i32), "");
 }
 
-static LLVMValueRef prefix(struct widener *w, enum wave_operation operation, LLVMValueRef x)
+LLVMValueRef prefix_of_lanes(struct widener *w, enum wave_operation operation, LLVMValueRef x)
 {
     LLVMValueRef identity = identities(w, operation, x);
     x = slice_lanes(w, identity, blend_lanes(w, w->block->mask, x, identity), w->lanes - 1, w->lanes);
     for (uint32_t step = 1; step < w->lanes; step *= 2)
-        x = combine(w, operation, slice_lanes(w, identity, x, w->lanes - step, w->lanes), x);
+        x = combine_values(w, operation, slice_lanes(w, identity, x, w->lanes - step, w->lanes), x);
     return x;
 }
 
@@ -59,7 +59,7 @@ static LLVMValueRef count_bits(struct widener *w, LLVMValueRef bits, LLVMTypeRef
     return LLVMBuildIntCast2(w->b, ir_intrinsic(w->b, "llvm.ctpop", &bits, 1), type, false, "");
 }
 
-static LLVMValueRef reduce_value(struct widener *w, enum wave_operation operation, LLVMValueRef value)
+LLVMValueRef reduce_lanes(struct widener *w, enum wave_operation operation, LLVMValueRef value)
 {
     if (is_varying(w, value) || ir_is_float(LLVMTypeOf(value)) || operation == WAVE_PRODUCT || operation == WAVE_XOR)
         return reduce(w, operation, wide_of(w, value));
@@ -152,10 +152,10 @@ void emit_builtin(struct widener *w, struct node *node)
         emit_read(w, node);
         break;
     case BUILTIN_REDUCE:
-        node->scalar = reduce_value(w, operation_of(w, node), operand(node, 0));
+        node->scalar = reduce_lanes(w, operation_of(w, node), operand(node, 0));
         break;
     case BUILTIN_PREFIX:
-        define_wide(w, node, prefix(w, operation_of(w, node), wide_of(w, operand(node, 0))));
+        define_wide(w, node, prefix_of_lanes(w, operation_of(w, node), wide_of(w, operand(node, 0))));
         break;
     case BUILTIN_QUAD_LOAD:
         emit_quad_load(w, node);
@@ -166,29 +166,4 @@ void emit_builtin(struct widener *w, struct node *node)
     default:
         refuse_instruction(w, node->instruction, "a builtin is unknown");
     }
-}
-
-/* The lanes see what they would have seen in rising order. */
-bool emit_combined_atomic(struct widener *w, struct node *node)
-{
-    static const struct {
-        LLVMAtomicRMWBinOp atomic;
-        enum wave_operation operation;
-    } combinable[] = {
-        { LLVMAtomicRMWBinOpAdd, WAVE_SUM },   { LLVMAtomicRMWBinOpAnd, WAVE_AND },
-        { LLVMAtomicRMWBinOpOr, WAVE_OR },     { LLVMAtomicRMWBinOpXor, WAVE_XOR },
-        { LLVMAtomicRMWBinOpMin, WAVE_MIN },   { LLVMAtomicRMWBinOpMax, WAVE_MAX },
-        { LLVMAtomicRMWBinOpUMin, WAVE_UMIN }, { LLVMAtomicRMWBinOpUMax, WAVE_UMAX },
-    };
-    size_t i = 0;
-    while (i < COUNT(combinable) && combinable[i].atomic != LLVMGetAtomicRMWBinOp(node->instruction))
-        i++;
-    if (i == COUNT(combinable) || is_varying(w, operand(node, 0)))
-        return false;
-    enum wave_operation operation = combinable[i].operation;
-    LLVMValueRef operands[] = { scalar_of(w, operand(node, 0)), reduce_value(w, operation, operand(node, 1)) };
-    LLVMValueRef old = copy_instruction(w, node, operands);
-    if (LLVMGetFirstUse(node->instruction))
-        define_wide(w, node, combine(w, operation, splat(w, old), prefix(w, operation, wide_of(w, operand(node, 1)))));
-    return true;
 }

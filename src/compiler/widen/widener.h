@@ -131,6 +131,9 @@ void analyse_uniformity(struct widener *w);
 void guess_shapes(struct widener *w);
 void linearise(struct widener *w);
 
+/* guards.c */
+void merge_guards(struct widener *w);
+
 /* uniformity.c */
 bool is_varying(const struct widener *w, LLVMValueRef value);
 enum space space_of(const struct widener *w, LLVMValueRef value);

@@ -124,7 +124,8 @@ struct request {
 static HRESULT compile(void *context)
 {
     struct request *request = context;
-    struct bitcode_library library = { cpu_bitcode, cpu_bitcode_size, X86_TRIPLE, X86_DATA_LAYOUT };
+    struct bitcode_library library = { cpu_bitcode, cpu_bitcode_size, X86_TRIPLE, X86_DATA_LAYOUT,
+                                       request->target.lanes };
     struct program program;
     HRESULT hr = program_build(request->desc, &library, &program);
     if (FAILED(hr))

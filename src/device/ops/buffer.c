@@ -3,13 +3,31 @@
 #include "device/invocation.h"
 #include "device/typed.h"
 
-/* Where an access starts, and how many bytes from there on are in bounds. */
+/* Fields of one element that lie in the same so many bytes share a start, so that their loads can be merged. */
+enum { NEAR_BYTES = 32 };
+_Static_assert(NEAR_BYTES + sizeof(uint64_t[4]) <= ALLOCATION_PADDING,
+               "a load that is out of bounds stays in the padding");
+
+/* An access is at start + near. From there on, `room` bytes are in bounds. */
 struct reach {
-    uint32_t offset, room;
+    uint32_t start, near, room;
+    bool inside;
 };
+
+INLINE uint8_t *written_place(const struct view *view, struct reach reach)
+{
+    return view->data + reach.start + reach.near;
+}
+/* It can always be read. */
+INLINE uint8_t *read_place(const struct view *view, struct reach reach)
+{
+    return view->data + (reach.inside ? reach.start : 0) + reach.near;
+}
+INLINE uint32_t offset_of(struct reach reach) { return reach.inside ? reach.start + reach.near : 0; }
 
 INLINE void check_bounds(struct invocation *in, const struct view *view, bool inside, uint64_t offset)
 {
+    in->past_buffer |= view->is_root & !inside;
     if (shader_constants.debug && UNLIKELY(!inside) && view->address && !in->helper)
         shader_notice(in, "byte %llu is accessed in a view of %llu bytes, at address 0x%llx", offset, view->size,
                       view->address);
@@ -19,32 +37,32 @@ INLINE struct reach reach_of(struct invocation *in, const struct view *view, uin
                              uint32_t unit)
 {
     if (view->shape == SHAPE_STRUCTURED_BUFFER) {
-        uint32_t stride = MAX(view->element, 1);
+        uint32_t stride = MAX(view->element, 1), near = within % NEAR_BYTES;
         bool inside = (index < view->size / stride) & (within < stride);
         check_bounds(in, view, inside, (uint64_t)index * stride + within);
-        return (struct reach){ inside ? index * stride + within : 0, inside ? stride - within : 0 };
+        return (struct reach){ index * stride + within - near, near, inside ? stride - within : 0, inside };
     }
     uint32_t offset = index & -MIN(unit, 4);
     bool inside = offset < view->size;
     check_bounds(in, view, inside, offset);
-    return (struct reach){ inside ? offset : 0, inside ? view->size - offset : 0 };
+    return (struct reach){ offset, 0, inside ? view->size - offset : 0, inside };
 }
 
 /* T may be a short vector, which is loaded whole: every allocation is padded for that. */
-#define LOAD(T, view, at)                                                                   \
-    ((view)->resource_class != CLASS_UAV ? *(const T *)constant_memory((view)->data + (at)) \
-     : (view)->coherent                  ? *(const volatile T *)((view)->data + (at))       \
-                                         : *(const T *)((view)->data + (at)))
+#define LOAD(T, view, at)                                                  \
+    ((view)->resource_class != CLASS_UAV ? *(const T *)constant_memory(at) \
+     : (view)->coherent                  ? *(const volatile T *)(at)       \
+                                         : *(const T *)(at))
 
 INLINE void load_words(const struct view *view, struct reach reach, uint32_t count, uint32_t *out)
 {
     u32x4 words = 0;
     if (count > 2)
-        words = LOAD(u32x4, view, reach.offset);
+        words = LOAD(u32x4, view, read_place(view, reach));
     else if (count == 2)
-        words.xy = LOAD(u32x2, view, reach.offset);
+        words.xy = LOAD(u32x2, view, read_place(view, reach));
     else
-        words.x = LOAD(uint32_t, view, reach.offset);
+        words.x = LOAD(uint32_t, view, read_place(view, reach));
     UNROLL
     for (uint32_t i = 0; i < 4; i++)
         out[i] = i < count && reach.room > 4 * i ? words[i] : 0;
@@ -62,7 +80,7 @@ PER_LANE static void store_some_words(uint32_t *to, uint32_t room, uint32_t x, u
 INLINE void store_words(struct invocation *in, const struct view *view, struct reach reach, uint32_t count, uint32_t x,
                         uint32_t y, uint32_t z, uint32_t w)
 {
-    uint32_t *to = (uint32_t *)(view->data + reach.offset);
+    uint32_t *to = (uint32_t *)written_place(view, reach);
     if (LIKELY((reach.room > 4 * (count - 1)) & !in->helper)) {
         if (count == 4)
             *(u32x4 *)to = (u32x4){ x, y, z, w };
@@ -80,7 +98,7 @@ INLINE uint32_t components(uint8_t mask) { return mask & 8 ? 4 : mask & 4 ? 3 : 
 
 INLINE struct reach advanced(struct reach reach, uint32_t bytes)
 {
-    return (struct reach){ reach.offset + bytes, reach.room > bytes ? reach.room - bytes : 0 };
+    return (struct reach){ reach.start, reach.near + bytes, reach.room > bytes ? reach.room - bytes : 0, reach.inside };
 }
 
 void op_RawBufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
@@ -88,7 +106,7 @@ void op_RawBufferLoad_32(struct invocation *in, uint32_t *out, const struct view
 {
     struct reach reach = reach_of(in, view, index, within, 4);
     load_words(view, reach, components(mask), out);
-    out[4] = buffer_status(in, view, reach.offset);
+    out[4] = buffer_status(in, view, offset_of(reach));
 }
 
 void op_RawBufferLoad_64(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
@@ -97,7 +115,7 @@ void op_RawBufferLoad_64(struct invocation *in, uint32_t *out, const struct view
     struct reach reach = reach_of(in, view, index, within, 8);
     load_words(view, reach, mask > 1 ? 4 : 2, out);
     load_words(view, advanced(reach, 16), 4, out + 4);
-    out[8] = buffer_status(in, view, reach.offset);
+    out[8] = buffer_status(in, view, offset_of(reach));
 }
 
 struct halves {
@@ -111,10 +129,10 @@ void op_RawBufferLoad_16(struct invocation *in, struct halves *out, const struct
     struct reach reach = reach_of(in, view, index, within, 2);
     UNROLL
     for (uint32_t i = 0; i < 4; i++) {
-        uint16_t value = LOAD(uint16_t, view, reach.offset + 2 * i);
+        uint16_t value = LOAD(uint16_t, view, read_place(view, reach) + 2 * i);
         out->values[i] = reach.room > 2 * i ? value : 0;
     }
-    out->status = buffer_status(in, view, reach.offset);
+    out->status = buffer_status(in, view, offset_of(reach));
 }
 
 void op_RawBufferStore_32(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint32_t x,
@@ -139,14 +157,14 @@ void op_RawBufferStore_16(struct invocation *in, const struct view *view, uint32
     UNROLL
     for (uint32_t i = 0; i < 4; i++)
         if (i < components(mask) && reach.room > 2 * i && !in->helper)
-            ((uint16_t *)(view->data + reach.offset))[i] = (uint16_t[]){ x, y, z, w }[i];
+            ((uint16_t *)written_place(view, reach))[i] = (uint16_t[]){ x, y, z, w }[i];
 }
 
 /* Before shader model 6.2 these serve raw and structured buffers too. */
 void op_UntypedBufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index,
-                             uint32_t within)
+                             uint32_t within, uint8_t mask)
 {
-    op_RawBufferLoad_32(in, out, view, index, within, 0xf, 4);
+    op_RawBufferLoad_32(in, out, view, index, within, mask, 4);
 }
 
 void op_UntypedBufferStore_32(struct invocation *in, const struct view *view, uint32_t index, uint32_t within,
@@ -155,10 +173,11 @@ void op_UntypedBufferStore_32(struct invocation *in, const struct view *view, ui
     op_RawBufferStore_32(in, view, index, within, x, y, z, w, mask, 4);
 }
 
-void op_BufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within)
+void op_BufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
+                      uint8_t mask)
 {
     if (shape_is_untyped(view->shape))
-        op_UntypedBufferLoad_32(in, out, view, index, within);
+        op_UntypedBufferLoad_32(in, out, view, index, within, mask);
     else
         typed_buffer_load(in, out, view, index);
 }
@@ -207,7 +226,7 @@ INLINE void *atomic_target(struct invocation *in, const struct view *view, uint3
         return texel_address(in, view, x, y, z, bytes);
     struct reach reach = reach_of(in, view, x, y, bytes);
     /* A misaligned atomic is a fault on a GPU, and on x86 locks the bus. */
-    return reach.room >= bytes ? (void *)((uintptr_t)(view->data + reach.offset) & -(uintptr_t)bytes) : NULL;
+    return reach.room >= bytes ? (void *)((uintptr_t)written_place(view, reach) & -(uintptr_t)bytes) : NULL;
 }
 
 enum { ATOMIC_ADD, ATOMIC_AND, ATOMIC_OR, ATOMIC_XOR, ATOMIC_IMIN, ATOMIC_IMAX, ATOMIC_UMIN, ATOMIC_UMAX };

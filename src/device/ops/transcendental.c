@@ -32,6 +32,7 @@ float op_Log_f32(struct invocation *in, float x) { return __nvvm_lg2_approx_f(x)
 
 /* Added to a float below 2^22, it leaves the nearest integer in the low bits. */
 static const float rounder = 0x1.8p23f;
+static const float inverse_pi = 0.318309873f;
 
 /* Keeps a NaN. */
 INLINE float limited(float x, float low, float high)
@@ -43,21 +44,28 @@ INLINE float limited(float x, float low, float high)
 float op_Sqrt_f32(struct invocation *in, float x) { return __builtin_sqrtf(x); }
 float op_Rsqrt_f32(struct invocation *in, float x) { return 1 / __builtin_sqrtf(x); }
 
-INLINE float turned_sine(float x, uint32_t quarter_turns)
+/* `rounded` holds the multiple of pi that is nearest to the sine's argument, and k is that multiple for x. */
+INLINE float reduced_sine(float x, float rounded, float k)
 {
-    float rounded = mad(x, 0.636619747f, rounder), k = rounded - rounder;
-    /* Pi / 2 in three parts, of which the first two multiply exactly. */
-    float r = mad(k, -7.54978995e-8f, mad(k, -4.83751297e-4f, mad(k, -1.5703125f, x)));
-    r = limited(r, -1, 1); /* For arguments too large to reduce. */
-    float z = r * r;
-    float sine = r * POLYNOMIAL(z, 1, -1.666666593e-1f, 8.333239375e-3f, -1.982237029e-4f, 2.633568211e-6f);
-    float cosine = POLYNOMIAL(z, 1, -0.5f, 1.0f / 24, -1.0f / 720, 1.0f / 40320);
-    uint32_t quadrant = float_bits(rounded) + quarter_turns;
-    return bits_float(float_bits(quadrant & 1 ? cosine : sine) ^ (quadrant & 2) << 30);
+    /* Pi in three parts, of which the first two multiply exactly. */
+    float r = mad(k, -1.50995799e-7f, mad(k, -9.67502594e-4f, mad(k, -3.140625f, x)));
+    r = bits_float(float_bits(r) ^ float_bits(rounded) << 31);
+    /* It overshoots a little at the ends, so that the limits make them exact. */
+    return limited(r * POLYNOMIAL(r * r, 1, -1.666665710e-1f, 8.333017290e-3f, -1.980661513e-4f, 2.601085206e-6f), -1,
+                   1);
 }
 
-float op_Sin_f32(struct invocation *in, float x) { return turned_sine(x, 0); }
-float op_Cos_f32(struct invocation *in, float x) { return turned_sine(x, 1); }
+float op_Sin_f32(struct invocation *in, float x)
+{
+    float rounded = mad(x, inverse_pi, rounder);
+    return reduced_sine(x, rounded, rounded - rounder);
+}
+
+float op_Cos_f32(struct invocation *in, float x)
+{
+    float rounded = mad(x, inverse_pi, 0.5f) + rounder;
+    return reduced_sine(x, rounded, rounded - rounder - 0.5f);
+}
 
 /* Base 2. The scale is applied in two halves, so that overflow and underflow come out by themselves. */
 float op_Exp_f32(struct invocation *in, float x)

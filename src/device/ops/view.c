@@ -21,6 +21,7 @@ INLINE void set_bytes(const struct invocation *in, struct view *view, uint64_t a
 {
     struct span span = resolve(in, address);
     view->address = address;
+    view->is_root = view->past_heap = false;
     view->size = MIN(span.size, size);
     view->data = span.size ? span.data : (uint8_t *)nothing.bytes;
 }
@@ -40,6 +41,8 @@ void view_copy(struct invocation *in, struct view *view, const struct view *from
     view->address = from->address;
     view->data = from->data;
     view->size = from->size;
+    view->is_root = from->is_root;
+    view->past_heap = from->past_heap;
 }
 
 /* A texture's first word is taken for a size here. That is safe, since the allocation bounds it too. */
@@ -56,6 +59,7 @@ INLINE void view_from_handle(struct invocation *in, struct view *view, uint64_t 
     uint32_t count = heap.size / sizeof(struct descriptor);
     const struct descriptor *descriptor = (const struct descriptor *)heap.data + index;
     view_from_descriptor(in, view, index < count ? descriptor : &nothing.descriptor);
+    view->past_heap = (index >= count) & (first != 0);
 }
 
 void view_from_table(struct invocation *in, struct view *view, uint32_t local, uint32_t offset, uint32_t index)
@@ -73,6 +77,7 @@ void view_from_root_descriptor(struct invocation *in, struct view *view, uint32_
 {
     view->descriptor = &nothing.descriptor;
     set_bytes(in, view, constant_u64(root_argument(in, local, offset)), UINT32_MAX);
+    view->is_root = view->address;
 }
 
 void view_from_root_constants(struct invocation *in, struct view *view, uint32_t local, uint32_t offset, uint32_t size)
@@ -81,6 +86,24 @@ void view_from_root_constants(struct invocation *in, struct view *view, uint32_t
     view->address = 0;
     view->data = (uint8_t *)root_argument(in, local, offset);
     view->size = size;
+    view->is_root = view->past_heap = false;
+}
+
+void view_use(struct invocation *in, const struct view *view) { in->past_heap |= view->past_heap; }
+
+PER_LANE static void report_stray(struct fault *faults, uint32_t x, uint32_t y, uint32_t z, bool past_heap)
+{
+    const char *text = past_heap
+                           ? "it uses a descriptor from past the end of a descriptor heap, which acts as a null one"
+                           : "it goes past the end of the buffer that a root descriptor points into, so reads give "
+                             "zero and writes are dropped; the debug layer gives the place";
+    fault_raise_in_shader(&faults[FAULT_NOTICE], shader_constants.place, 0, x, y, z, text, 0, 0, 0);
+}
+
+void report_strays(struct invocation *in)
+{
+    if (UNLIKELY((in->past_buffer | in->past_heap) & !in->helper))
+        report_stray(constant_pointer(&in->launch->fault), in->thread[0], in->thread[1], in->thread[2], in->past_heap);
 }
 
 void *entry_parameter(struct invocation *in, uint32_t index) { return in->parameters[index]; }

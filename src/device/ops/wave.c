@@ -6,7 +6,12 @@ enum { DXIL_SUM, DXIL_PRODUCT, DXIL_MIN, DXIL_MAX };
 enum { PREFIX_SUM, PREFIX_AND, PREFIX_OR, PREFIX_XOR, PREFIX_PRODUCT };
 
 INLINE uint64_t ballot(const struct invocation *in, bool condition) { return wave_ballot(condition & !in->helper); }
-INLINE uint64_t lanes_below(void) { return (1ull << wave_lane()) - 1; }
+/* In 32 bits where that is enough: a vector holds twice as many of those. */
+INLINE uint32_t count_below(uint64_t lanes)
+{
+    return wave_size() <= 32 ? __builtin_popcountg((uint32_t)lanes & ((1u << wave_lane()) - 1))
+                             : __builtin_popcountg(lanes & ((1ull << wave_lane()) - 1));
+}
 INLINE uint64_t join(uint32_t low, uint32_t high) { return (uint64_t)high << 32 | low; }
 
 INLINE void split_mask(uint32_t *out, uint64_t mask)
@@ -19,7 +24,7 @@ INLINE void split_mask(uint32_t *out, uint64_t mask)
 uint32_t op_WaveGetLaneIndex(struct invocation *in) { return wave_lane(); }
 uint32_t op_WaveGetLaneCount(struct invocation *in) { return wave_size(); }
 bool op_IsHelperLane(struct invocation *in) { return in->helper; }
-bool op_WaveIsFirstLane(struct invocation *in) { return !(ballot(in, true) & lanes_below()) & !in->helper; }
+bool op_WaveIsFirstLane(struct invocation *in) { return wave_lane() == (uint32_t)__builtin_ctzg(ballot(in, true), 64); }
 bool op_WaveAnyTrue(struct invocation *in, bool condition) { return ballot(in, condition); }
 bool op_WaveAllTrue(struct invocation *in, bool condition) { return !ballot(in, !condition); }
 void op_WaveActiveBallot(struct invocation *in, uint32_t *out, bool condition)
@@ -27,15 +32,12 @@ void op_WaveActiveBallot(struct invocation *in, uint32_t *out, bool condition)
     split_mask(out, ballot(in, condition));
 }
 uint32_t op_WaveAllBitCount(struct invocation *in, bool bit) { return __builtin_popcountg(ballot(in, bit)); }
-uint32_t op_WavePrefixBitCount(struct invocation *in, bool bit)
-{
-    return __builtin_popcountg(ballot(in, bit) & lanes_below());
-}
+uint32_t op_WavePrefixBitCount(struct invocation *in, bool bit) { return count_below(ballot(in, bit)); }
 
 uint32_t op_WaveMultiPrefixBitCount(struct invocation *in, bool bit, uint32_t low, uint32_t high, uint32_t unused_2,
                                     uint32_t unused_3)
 {
-    return __builtin_popcountg(ballot(in, bit) & lanes_below() & join(low, high));
+    return count_below(ballot(in, bit) & join(low, high));
 }
 
 INLINE uint32_t read_32(uint32_t value, uint32_t lane) { return wave_read(value, lane); }

@@ -1,0 +1,83 @@
+/* Stores that follow each other, each behind its own test of one condition, move behind the last test. A shader writes
+ * a structure field by field, and each write is checked against the buffer's size. Together they can be merged. */
+#include "compiler/widen/emit.h"
+
+struct guard {
+    LLVMValueRef branch;
+    unsigned side;
+    LLVMBasicBlockRef body, after;
+};
+
+static bool has_one_use(LLVMBasicBlockRef block)
+{
+    return !LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(block)));
+}
+
+/* Whether the block ends in `if (condition) body`, with no value coming out of it. */
+static bool find_guard(LLVMBasicBlockRef block, struct guard *out)
+{
+    LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(block));
+    for (unsigned side = 0; branch && LLVMIsConditional(branch) && side < 2; side++) {
+        *out = (struct guard){ branch, side, LLVMGetSuccessor(branch, side), LLVMGetSuccessor(branch, !side) };
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(out->body);
+        if (has_one_use(out->body) && LLVMGetNumSuccessors(end) == 1 && LLVMGetSuccessor(end, 0) == out->after)
+            return !LLVMIsAPHINode(LLVMGetFirstInstruction(out->body));
+    }
+    return false;
+}
+
+static bool only_computes(LLVMBasicBlockRef block, bool may_store)
+{
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        switch (LLVMGetInstructionOpcode(instruction)) {
+        case LLVMStore:
+            if (!may_store || LLVMGetVolatile(instruction))
+                return false;
+            break;
+        case LLVMLoad:
+            if (!LLVMGetMetadata(instruction, LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(instruction)),
+                                                                       "invariant.load", 14)))
+                return false;
+            break;
+        case LLVMCall:
+            if (!is_elementwise_intrinsic(instruction))
+                return false;
+            break;
+        case LLVMPHI:
+        case LLVMAtomicRMW:
+        case LLVMAtomicCmpXchg:
+        case LLVMFence:
+            return false;
+        default:
+            break;
+        }
+    }
+    return true;
+}
+
+static bool can_merge(const struct guard *first, const struct guard *second)
+{
+    LLVMUseRef second_way = LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(first->after)));
+    return !LLVMGetNextUse(second_way) && first->body != second->body && first->side == second->side &&
+           LLVMGetCondition(first->branch) == LLVMGetCondition(second->branch) && only_computes(first->body, true) &&
+           only_computes(first->after, false);
+}
+
+void merge_guards(struct widener *w)
+{
+    FOR_EACH_BLOCK (block, w->scalar_kernel) {
+        struct guard first, second;
+        if (!find_guard(block, &first) || !find_guard(first.after, &second) || !can_merge(&first, &second))
+            continue;
+        LLVMPositionBuilderBefore(w->b, LLVMGetFirstInstruction(second.body));
+        FOR_EACH_INSTRUCTION (instruction, first.body) {
+            if (LLVMIsATerminatorInst(instruction))
+                break;
+            LLVMInstructionRemoveFromParent(instruction);
+            LLVMInsertIntoBuilder(w->b, instruction);
+        }
+        LLVMInstructionEraseFromParent(first.branch);
+        LLVMPositionBuilderAtEnd(w->b, block);
+        LLVMBuildBr(w->b, first.after);
+    }
+}
