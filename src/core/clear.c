@@ -40,7 +40,7 @@ HRESULT replay_fill_surface(const struct replay *replay, const struct surface *s
 /* Raw and structured buffers are cleared as words. */
 static struct transfer_end buffer_end(const struct descriptor *view)
 {
-    uint32_t format = view->key & VIEW_FORMAT ? view->key & VIEW_FORMAT : DXGI_FORMAT_R32_UINT;
+    uint32_t format = view->buffer.is_typed ? view->key & VIEW_FORMAT : DXGI_FORMAT_R32_UINT;
     return (struct transfer_end){ view->address,
                                   view->buffer.size,
                                   view->key & VIEW_TILED,

@@ -190,6 +190,10 @@ bool weft_resource_check_start(const struct weft_resource *plan, D3D12_RESOURCE_
         return REFUSE(why, "the initial state is %#x; a state that writes cannot be combined with another", state);
     if (state == D3D12_RESOURCE_STATE_RENDER_TARGET && !(plan->desc.Flags & D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET))
         return REFUSE(why, "the initial state RENDER_TARGET needs the flag ALLOW_RENDER_TARGET");
+    if ((state == D3D12_RESOURCE_STATE_RAYTRACING_ACCELERATION_STRUCTURE ||
+         (plan->desc.Flags & D3D12_RESOURCE_FLAG_RAYTRACING_ACCELERATION_STRUCTURE)) &&
+        !(plan->desc.Flags & D3D12_RESOURCE_FLAG_ALLOW_UNORDERED_ACCESS))
+        return REFUSE(why, "a buffer for acceleration structures needs the flag ALLOW_UNORDERED_ACCESS");
     if (has_clear_value && resource_is_buffer(plan))
         return REFUSE(why, "a buffer cannot have an optimised clear value");
     return true;

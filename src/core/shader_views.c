@@ -17,6 +17,15 @@ struct buffer_range {
     bool raw;
 };
 
+/* The most words that divide an element. Games read raw and structured views as typed ones. */
+static uint32_t word_format(uint32_t bytes)
+{
+    return bytes % 16 == 0   ? DXGI_FORMAT_R32G32B32A32_UINT
+           : bytes % 12 == 0 ? DXGI_FORMAT_R32G32B32_UINT
+           : bytes % 8 == 0  ? DXGI_FORMAT_R32G32_UINT
+                             : DXGI_FORMAT_R32_UINT;
+}
+
 static bool encode_buffer(const struct weft_resource *buffer, struct buffer_range range, uint32_t mapping,
                           struct descriptor *out, struct reason *why)
 {
@@ -35,11 +44,12 @@ static bool encode_buffer(const struct weft_resource *buffer, struct buffer_rang
     if (range.first > buffer->size || (range.first + range.count) * bytes > buffer->size)
         return REFUSE(why, "the view has %u elements of %lu bytes from number %lu, but the buffer has %lu bytes",
                       range.count, bytes, range.first, buffer->size);
-    out->key = view_key(buffer, typed ? range.format : 0, typed ? mapping : IDENTITY_MAPPING);
+    out->key = view_key(buffer, typed ? range.format : word_format(bytes), typed ? mapping : IDENTITY_MAPPING);
     out->address = buffer->address + range.first * bytes;
     out->buffer.size = MIN(range.count * bytes, UINT32_MAX / bytes * bytes);
     out->buffer.stride = range.raw ? 0 : bytes;
     out->buffer.mapping = mapping;
+    out->buffer.is_typed = typed;
     return true;
 }
 
@@ -148,12 +158,9 @@ bool weft_srv_encode(const struct weft_resource *resource, const D3D12_SHADER_RE
     return encode_texture(resource, range, USE_TEXTURE | USE_DEPTH, mapping, out, why);
 }
 
-/* Multisampled views are newer than the oldest supported headers. Their array form is laid out like the DSV's. */
-enum { UAV_DIMENSION_TEXTURE2DMS = 6, UAV_DIMENSION_TEXTURE2DMSARRAY = 7 };
-
 static struct texture_range uav_range(const D3D12_UNORDERED_ACCESS_VIEW_DESC *desc)
 {
-    switch ((uint32_t)desc->ViewDimension) {
+    switch (desc->ViewDimension) {
     case D3D12_UAV_DIMENSION_TEXTURE1D:
         return TEXTURE_RANGE(1, desc->Texture1D.MipSlice, 1, 0, 1);
     case D3D12_UAV_DIMENSION_TEXTURE1DARRAY:
@@ -162,10 +169,6 @@ static struct texture_range uav_range(const D3D12_UNORDERED_ACCESS_VIEW_DESC *de
         return TEXTURE_RANGE(2, desc->Texture2D.MipSlice, 1, 0, 1);
     case D3D12_UAV_DIMENSION_TEXTURE2DARRAY:
         return TEXTURE_RANGE(2, desc->Texture2DArray.MipSlice, 1, SLICES(desc->Texture2DArray));
-    case UAV_DIMENSION_TEXTURE2DMS:
-        return TEXTURE_RANGE(2, 0, 1, 0, 1);
-    case UAV_DIMENSION_TEXTURE2DMSARRAY:
-        return TEXTURE_RANGE(2, 0, 1, SLICES(*(const D3D12_TEX2DMS_ARRAY_DSV *)&desc->Texture2DArray));
     case D3D12_UAV_DIMENSION_TEXTURE3D:
         return TEXTURE_RANGE(3, desc->Texture3D.MipSlice, 1, desc->Texture3D.FirstWSlice, desc->Texture3D.WSize);
     default:

@@ -11,7 +11,7 @@ enum descriptor_kind {
     DESCRIPTOR_SAMPLER,
 };
 
-/* The key of a typed buffer or a texture. Other buffers have 0. */
+/* The key of a buffer or a texture. */
 enum view_key {
     VIEW_FORMAT = 0x7f,     /* The mask of a DXGI_FORMAT. */
     VIEW_MAPPED = 0x80,     /* Its component mapping is not the identity. */
@@ -55,10 +55,11 @@ struct descriptor {
     uint64_t address; /* GPU address of the view's first byte; 0 in a null descriptor. */
     union {
         struct {
-            uint32_t size;    /* Bytes. */
-            uint32_t stride;  /* Bytes of an element; 0 for raw and constant buffers. */
-            uint64_t counter; /* GPU address, or 0. */
-            uint32_t mapping; /* As in a texture. */
+            uint32_t size;     /* Bytes. */
+            uint32_t stride;   /* Bytes of an element; 0 for raw and constant buffers. */
+            uint64_t counter;  /* GPU address, or 0. */
+            uint32_t mapping;  /* As in a texture. */
+            uint32_t is_typed; /* Otherwise the key has the format that a typed read sees, as on NVIDIA's hardware. */
         } buffer;
         struct texture_view texture;
         struct sampler_view sampler;

@@ -202,6 +202,8 @@ void format_pack_bits(uint32_t format, const uint32_t fields[4], uint32_t elemen
 #pragma unroll
     for (uint32_t channel = 0; channel < 4; channel++)
         place_field(element, fields[channel] & field_max(info->bits[channel]), info->shifts[channel]);
+    if (info->encoding == ENCODING_SHAREDEXP)
+        element[0] |= fields[3] << 27;
 }
 
 void format_channel_mask(uint32_t format, uint32_t write_mask, uint32_t element[4])
@@ -209,6 +211,6 @@ void format_channel_mask(uint32_t format, uint32_t write_mask, uint32_t element[
     const uint32_t fields[4] = { -(write_mask & 1), -(write_mask >> 1 & 1), -(write_mask >> 2 & 1),
                                  -(write_mask >> 3 & 1) };
     format_pack_bits(format, fields, element);
-    if (format_info(format)->encoding == ENCODING_SHAREDEXP && element[0])
-        element[0] = ~0u; /* Its channels cannot be written apart. */
+    if (format_info(format)->encoding == ENCODING_SHAREDEXP)
+        element[0] = write_mask & 7 ? ~0u : 0; /* Its channels cannot be written apart. */
 }

@@ -78,7 +78,7 @@ void element_store(void *address, uint32_t bytes, const uint32_t element[4]);
  * Missing channels read as (0, 0, 0, 1). Packing clamps to the format's range. Not for block formats. */
 void format_unpack(uint32_t format, const uint32_t element[4], uint32_t value[4]);
 void format_pack(uint32_t format, const uint32_t value[4], uint32_t element[4]);
-/* Puts the low bits of each field in its channel, unconverted. */
+/* Puts the low bits of each field in its channel, unconverted. A shared exponent counts as alpha. */
 void format_pack_bits(uint32_t format, const uint32_t fields[4], uint32_t element[4]);
 /* The bits of an element that belong to the channels in a write mask, whose bit 0 is red. */
 void format_channel_mask(uint32_t format, uint32_t write_mask, uint32_t element[4]);

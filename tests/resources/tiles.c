@@ -1,0 +1,82 @@
+/* Reserved resources. */
+#include "helpers.h"
+
+static void map_tiles(struct client *t, ID3D12Resource *resource, D3D12_TILED_RESOURCE_COORDINATE start,
+                      D3D12_TILE_REGION_SIZE size, ID3D12Heap *heap, UINT heap_tile, D3D12_TILE_RANGE_FLAGS flags)
+{
+    ID3D12CommandQueue_UpdateTileMappings(t->queue, resource, 1, &start, &size, heap, 1, &flags, &heap_tile, NULL, 0);
+}
+#define AT(...) ((D3D12_TILED_RESOURCE_COORDINATE){ __VA_ARGS__ })
+#define TILES(...) ((D3D12_TILE_REGION_SIZE){ __VA_ARGS__ })
+
+static void expect_tiles(struct client *t, ID3D12Resource *buffer, const char *want)
+{
+    const uint8_t *bytes = client_read(t, buffer, 0, strlen(want) * TILE);
+    for (size_t i = 0; i < strlen(want) * TILE; i += TILE / 4)
+        assert_int_equal(bytes[i], want[i / TILE] == '.' ? 0 : want[i / TILE]);
+}
+
+TEST(a_buffer_shows_the_tiles_that_are_mapped_into_it)
+{
+    ID3D12Resource *sparse = reserve(t, client_buffer_desc(8 * TILE, 0));
+    ID3D12Heap *heap = make_heap(t, D3D12_HEAP_TYPE_DEFAULT, 4 * TILE);
+    ID3D12Resource *placed = place(t, heap, 0, client_buffer_desc(4 * TILE, 0));
+    uint8_t *letters = client_alloc(t, 8 * TILE);
+    for (size_t i = 0; i < 8; i++)
+        memset(letters + i * TILE, 'a' + (int)i, TILE);
+    client_write(t, placed, 0, letters, 4 * TILE);
+
+    map_tiles(t, sparse, AT(1), TILES(3), heap, 1, D3D12_TILE_RANGE_FLAG_NONE);
+    map_tiles(t, sparse, AT(5), TILES(2), heap, 0, D3D12_TILE_RANGE_FLAG_REUSE_SINGLE_TILE);
+    map_tiles(t, sparse, AT(0), TILES(8), heap, 0, D3D12_TILE_RANGE_FLAG_SKIP);
+    expect_tiles(t, sparse, ".bcd.aa.");
+    ID3D12CommandQueue_CopyTileMappings(t->queue, sparse, &AT(2), sparse, &AT(1), &TILES(4), 0);
+    expect_tiles(t, sparse, ".bbcd.a.");
+    map_tiles(t, sparse, AT(2), TILES(1), NULL, 0, D3D12_TILE_RANGE_FLAG_NULL);
+    client_write(t, sparse, 0, letters, 8 * TILE);
+    expect_tiles(t, sparse, ".b.de.g.");
+    expect_tiles(t, placed, "gbde");
+}
+
+TEST(shaders_see_which_tiles_of_a_texture_are_mapped)
+{
+    ID3D12Resource *texture = reserve(t, client_texture_desc(DXGI_FORMAT_R32_UINT, 300, 200, ALLOW_UAV));
+    ID3D12Resource *results = client_buffer(t, NULL, 6 * 8), *linear = client_buffer(t, NULL, TILE);
+    map_tiles(t, texture, AT(1, 0), TILES(2, TRUE, 1, 2, 1), make_heap(t, D3D12_HEAP_TYPE_DEFAULT, 2 * TILE), 0, 0);
+    D3D12_UNORDERED_ACCESS_VIEW_DESC pairs = buffer_uav(DXGI_FORMAT_R32G32_UINT, 0, 6);
+    struct client_descriptors first = make_uav(t, texture, NULL);
+    make_uav(t, results, &pairs);
+    dispatch_on_uavs(t, "residency", first, 2);
+    EXPECT_U32S(t, client_read(t, results, 0, 6 * 8), ((uint32_t[12]){ [2] = 101, 1, [8] = 104, 1 }), 12);
+
+    ID3D12GraphicsCommandList4_CopyTiles(t->list, texture, &AT(1, 1), &TILES(1), linear, 0, D3D12_TILE_COPY_FLAG_NONE);
+    assert_int_equal(((uint32_t *)client_read(t, linear, 0, TILE))[5 * 128 + 5], 104);
+    assert_int_equal(((uint32_t *)client_read_texture(t, texture, 0, COMMON))[133 * 300 + 133], 104);
+}
+
+TEST(standard_and_packed_levels_hold_their_own_texels)
+{
+    D3D12_RESOURCE_DESC desc = client_texture_desc(DXGI_FORMAT_R16G16B16A16_UINT, 300, 130, 0);
+    desc.MipLevels = 9;
+    ID3D12Resource *texture = reserve(t, desc);
+    UINT tiles, count = 2;
+    D3D12_PACKED_MIP_INFO packed;
+    D3D12_TILE_SHAPE shape;
+    D3D12_SUBRESOURCE_TILING levels[2];
+    ID3D12Device5_GetResourceTiling(t->device, texture, &tiles, &packed, &shape, &count, 1, levels);
+    EXPECT_U32S(t, &shape, ((uint32_t[]){ 128, 64, 1 }), 3);
+    EXPECT_U32S(t,
+                ((uint32_t[]){ tiles, packed.NumStandardMips, packed.NumPackedMips,
+                               levels[0].StartTileIndexInOverallResource, levels[0].WidthInTiles }),
+                ((uint32_t[]){ 9 + 4 + 1, 2, 7, 9, 2 }), 5);
+    assert_int_equal(levels[1].StartTileIndexInOverallResource, D3D12_PACKED_TILE);
+
+    map_tiles(t, texture, AT(0), TILES(tiles), make_heap(t, D3D12_HEAP_TYPE_DEFAULT, (uint64_t)tiles * TILE), 0, 0);
+    const uint8_t *texels = random_bytes(t, 2 * 300 * 130 * 8);
+    ID3D12GraphicsCommandList4_CopyResource(t->list, texture, client_texture(t, &desc, texels, COMMON));
+    for (uint32_t level = 0; level < desc.MipLevels; level++) {
+        size_t bytes = (size_t)8 * (300 >> level) * (level < 8 ? 130 >> level : 1);
+        assert_memory_equal(client_read_texture(t, texture, level, COMMON), texels, bytes);
+        texels += bytes;
+    }
+}
