@@ -311,6 +311,24 @@ TEST(a_pipeline_holds_hundreds_of_exports)
                             D3D12_SHADER_IDENTIFIER_SIZE_IN_BYTES);
 }
 
+TEST(shaders_call_functions_in_other_libraries)
+{
+    const D3D12_STATE_OBJECT_FLAGS open = OBJECT_FLAG(LOCAL_DEPENDENCIES_ON_EXTERNAL_DEFINITIONS);
+    struct description *d = configured(t, open);
+    add_library(d, load_shader(t, "calls"), NULL);
+    add_local(d, LOCAL_SIGNATURE(t, ROOT_CONSTANTS(9, 1), ROOT_CONSTANTS(0, 1), ROOT_CONSTANTS(1, 1)));
+    EXPECT_REFUSAL(d, PIPELINE, "\"caller\" calls ?shade@@", "no library exports");
+    ID3D12StateObject *collection = create_collection(d);
+    assert_null(identifier_of(t, collection, "caller"));
+    add_library(d, load_shader(t, "calls.callee"), "shade=bright");
+    assert_int_equal(run(t, create_pipeline(d), "caller"), 10 + 1000 * 2 + 3 * 5);
+
+    d = configured(t, 0);
+    add_collection(d, collection, NULL);
+    add_library(d, load_shader(t, "calls.callee"), "shade=dark");
+    assert_int_equal(run(t, create_pipeline(d), "caller"), 10 + 2 * 7);
+}
+
 /* Each mistake is the last subobject of a description that is otherwise sound. */
 #define EXPECT_MISTAKE(d, addition, ...) \
     ((void)(addition), EXPECT_REFUSAL(d, PIPELINE, __VA_ARGS__), (d)->count = sound)

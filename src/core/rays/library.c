@@ -1,5 +1,8 @@
 /* Turns a DXIL library into exports: its functions, and the subobjects that it declares. */
+#include "compiler/link.h"
 #include "core/rays/state.h"
+
+#include <stdio.h>
 
 struct library {
     struct counted counted;
@@ -17,11 +20,14 @@ static void library_destroy(struct counted *counted)
 static HRESULT add_functions(struct state_object *object, struct library *library, struct shader *shader,
                              const struct runtime_data *data)
 {
+    bool needs_linking = false;
+    for (uint32_t i = 0; i < data->function_count; i++)
+        needs_linking |= data->functions[i].dependency_count > 0;
     HRESULT hr = S_OK;
     for (uint32_t i = 0; i < data->function_count && SUCCEEDED(hr); i++) {
         const struct library_function *function = &data->functions[i];
-        struct export export = { EXPORT_FUNCTION, function->name, function->symbol, .shader = shader,
-                                 .function = function };
+        struct export export = { EXPORT_FUNCTION,  function->name,       function->symbol,
+                                 .shader = shader, .function = function, .needs_linking = needs_linking };
         hr = exports_add(object, &library->exports, &export);
     }
     for (uint32_t i = 0; i < shader->entry_count && SUCCEEDED(hr); i++) {
@@ -88,4 +94,28 @@ HRESULT library_load(struct state_object *object, const struct subobject *subobj
         !table_set(&object->libraries, &library->address, sizeof library->address, library))
         return state_out_of_memory(object);
     return read_library(object, library, what);
+}
+
+static const struct shader *find_definition(void *context, const char *symbol, const char **defined_as)
+{
+    const struct export *export = exports_find(context, symbol);
+    if (!export || !export->function)
+        return NULL;
+    *defined_as = export->function->symbol;
+    return export->shader;
+}
+
+HRESULT library_link(struct state_object *object, const struct export *shader, struct shader **out)
+{
+    const uint64_t *hash = shader->shader->hash;
+    *out = shader->needs_linking ? table_get(&object->libraries, hash, sizeof shader->shader->hash) : shader->shader;
+    if (*out)
+        return S_OK;
+    char what[160];
+    snprintf(what, sizeof what, "%s: \"%s\"", object->call, shader->name);
+    HRESULT hr = link_libraries(shader->shader, find_definition, &object->exports, what, out);
+    if (SUCCEEDED(hr) && !(holdings_take(&object->holdings, *out) &&
+                           table_set(&object->libraries, hash, sizeof shader->shader->hash, *out)))
+        return state_out_of_memory(object);
+    return hr;
 }

@@ -162,7 +162,6 @@ static HRESULT define(struct state_object *object, const struct subobject *subob
         snprintf(what, sizeof what, "%s: subobject %u", object->call, i);
         hr = add_subobject(object, &subobjects[i], what, &scopes[i]);
     }
-    table_free(&object->libraries);
     if (SUCCEEDED(hr) && SUCCEEDED(hr = check_library_subobjects(object)) &&
         SUCCEEDED(hr = choose_flags(object, subobjects, count)) && SUCCEEDED(hr = resolve_hit_groups(object)))
         hr = associate(object, subobjects, count, scopes);
@@ -250,6 +249,7 @@ HRESULT weft_state_object_create(struct weft_device *device, D3D12_STATE_OBJECT_
         hr = inherit(object, parent);
     if (SUCCEEDED(hr) && !object->is_collection)
         hr = link_program(object);
+    table_free(&object->libraries);
     if (FAILED(hr)) {
         counted_drop(object);
         return hr;

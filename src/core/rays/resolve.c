@@ -81,10 +81,11 @@ static const char *signature_state(const struct setting *setting)
                                 : "is absent";
 }
 
-static HRESULT check_bindings(struct state_object *object, const struct export *shader)
+static HRESULT check_bindings(struct state_object *object, const struct export *shader,
+                              const struct library_function *function)
 {
-    for (uint32_t i = 0; i < shader->function->resource_count; i++) {
-        const struct shader_resource *resource = &shader->function->resources[i];
+    for (uint32_t i = 0; i < function->resource_count; i++) {
+        const struct shader_resource *resource = &function->resources[i];
         char letter = "tubs"[resource->resource_class];
         bool global = binds(layout_of(shader, GLOBAL_SIGNATURE), resource);
         bool local = binds(layout_of(shader, LOCAL_SIGNATURE), resource);
@@ -119,20 +120,32 @@ static HRESULT check_sizes(struct state_object *object, const struct export *sha
     return S_OK;
 }
 
-static HRESULT check_calls(struct state_object *object, const struct export *shader)
+/* Checks the shader's function, and each that it reaches in other libraries. */
+static HRESULT check_calls(struct state_object *object, struct export *shader)
 {
-    for (uint32_t i = 0; i < shader->function->dependency_count; i++) {
-        const char *symbol = shader->function->dependencies[i];
-        if (!exports_find(&object->exports, symbol))
-            return UNRESOLVED(object, "%s: \"%s\" calls %s, which no library exports", object->call, shader->name,
-                              symbol);
-        return FAIL(E_NOTIMPL, "%s: \"%s\" calls %s in another library, which is not supported", object->call,
-                    shader->name, symbol);
+    struct export *last = shader;
+    shader->reached_from = shader;
+    shader->next_reached = NULL;
+    HRESULT hr = S_OK;
+    for (const struct export *caller = shader; caller && hr == S_OK; caller = caller->next_reached) {
+        for (uint32_t i = 0; i < caller->function->dependency_count; i++) {
+            const char *symbol = caller->function->dependencies[i];
+            struct export *callee = exports_find(&object->exports, symbol);
+            if (!callee || !callee->function)
+                return UNRESOLVED(object, "%s: \"%s\" calls %s, which no library exports", object->call, caller->name,
+                                  symbol);
+            if (callee->reached_from != shader) {
+                callee->reached_from = shader;
+                callee->next_reached = NULL;
+                last = last->next_reached = callee;
+            }
+        }
+        hr = check_bindings(object, shader, caller->function);
     }
-    return S_OK;
+    return hr;
 }
 
-static HRESULT check_shader(struct state_object *object, const struct export *shader)
+static HRESULT check_shader(struct state_object *object, struct export *shader)
 {
     for (int kind = SHADER_CONFIG; kind <= PIPELINE_CONFIG; kind++)
         if (!setting_is_present(&shader->settings[kind]))
@@ -140,8 +153,6 @@ static HRESULT check_shader(struct state_object *object, const struct export *sh
                               setting_names[kind],
                               shader->settings[kind].ambiguous ? ": two different ones are defaults" : "");
     HRESULT hr = check_sizes(object, shader);
-    if (hr == S_OK)
-        hr = check_bindings(object, shader);
     return hr == S_OK ? check_calls(object, shader) : hr;
 }
 
@@ -216,9 +227,12 @@ static HRESULT gather_shader(struct state_object *object, struct export *shader,
         return hr;
     if (!object->is_collection && !shader->in_hit_group && !own_group_kind(shader))
         return S_OK; /* Nothing can ever run it. */
+    struct shader *linked;
+    if (FAILED(hr = library_link(object, shader, &linked)))
+        return hr;
     batch->shaders[batch->count] = shader;
     batch->uses[batch->count++] = (struct shader_use){
-        .shader = shader->shader,
+        .shader = linked,
         .entry = shader->entry,
         .name = shader->name,
         .global = layout_of(shader, GLOBAL_SIGNATURE),

@@ -55,6 +55,8 @@ struct export
     const struct shader_entry *entry; /* NULL unless it is a ray tracing shader. */
     struct setting settings[SETTING_COUNT];
     bool in_hit_group;
+    bool needs_linking;                         /* Its library calls functions that it lacks. */
+    struct export *reached_from, *next_reached; /* While a shader's calls are followed. */
     struct counted *code;
 
     /* A hit group, or another subobject from a library. */
@@ -86,8 +88,9 @@ struct state_object {
     uint32_t flags; /* D3D12_STATE_OBJECT_FLAGS. */
     struct holdings holdings;
     struct exports exports;
-    struct scope scope;     /* The first of a list. */
-    struct table libraries; /* While it is created: by the address of their bytes. */
+    struct scope scope; /* The first of a list. */
+    /* While it is created: libraries by the address of their bytes, and linked ones by their hashes. */
+    struct table libraries;
     struct pending_association *pending;
     /* The configurations that all its shaders share, and their global root signature, which may be ambiguous. */
     struct setting settings[SETTING_COUNT];
@@ -122,6 +125,9 @@ HRESULT exports_import(struct state_object *object, const struct exports *source
 /* library.c. The library lives as long as the object. */
 HRESULT library_load(struct state_object *object, const struct subobject *subobject, const char *what,
                      const struct exports **out);
+
+/* The shader's library, joined with those that it calls. */
+HRESULT library_link(struct state_object *object, const struct export *shader, struct shader **out);
 
 /* associations.c */
 bool setting_is_present(const struct setting *setting);
