@@ -83,14 +83,14 @@ INLINE void bound_squad(struct squad *squad, uint64_t lanes)
 #pragma unroll
         for (int i = 0; i < 3; i++) {
             floats from = (floats)((integers)chunk->origin[i] | unused);
-            floats to = from + (floats)(chunk->exit + 2 * SLACK_ULPS) / chunk->inverse[i];
+            floats to = from + (floats)(chunk->exit + SLACK_ULPS) / chunk->inverse[i];
             low[i] = MIN(from, low[i]), low[i] = MIN(to, low[i]);
             high[i] = MAX(from, high[i]), high[i] = MAX(to, high[i]);
         }
     }
 #pragma unroll
     for (int i = 0; i < 3; i++) {
-        float least = lowest(low[i]), most = highest(high[i]), error = MAD(MAX(-least, most), 0x1p-20f, 0x1p-100f);
+        float least = lowest(low[i]), most = highest(high[i]), error = MAD(MAX(-least, most), 0x1p-18f, 0x1p-100f);
         squad->bounds[0][i] = least - error;
         squad->bounds[1][i] = most + error;
     }
