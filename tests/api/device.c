@@ -33,7 +33,8 @@ TEST(a_factory_makes_independent_devices_with_its_own_debug_switch)
     EXPECT_OK(D3D12GetInterface(&CLSID_D3D12DeviceFactory, &IID_ID3D12DeviceFactory, (void **)&factory));
     client_own(t, factory);
     EXPECT_OK(CALL(factory, GetConfigurationInterface, &CLSID_D3D12Debug, &IID_ID3D12Debug, (void **)&debug));
-    CALL((ID3D12Debug *)client_own(t, debug), EnableDebugLayer);
+    client_own(t, debug);
+    CALL(debug, EnableDebugLayer);
     EXPECT_OK(CALL(factory, CreateDevice, NULL, D3D_FEATURE_LEVEL_11_0, &IID_ID3D12Device, (void **)&device));
     assert_ptr_not_equal(client_own(t, device), t->device);
     ID3D12DeviceConfiguration *configuration = QUERY(t, device, ID3D12DeviceConfiguration);

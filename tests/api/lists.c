@@ -126,6 +126,7 @@ TEST(markers_and_the_defaults_of_absent_features_change_nothing)
     capture_messages();
     LIST(t, SetProtectedResourceSession, (ID3D12ProtectedResourceSession *)t->fence);
     EXPECT_REFUSED(t, "SetProtectedResourceSession", "must be null");
+    list = QUERY(t, t->list, ID3D12GraphicsCommandList7);
     CALL(list, RSSetShadingRate, D3D12_SHADING_RATE_2X2, NULL);
     EXPECT_REFUSED(t, "RSSetShadingRate", "not supported");
 }

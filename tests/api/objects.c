@@ -79,7 +79,8 @@ HOST_TEST(a_device_is_created_on_a_dxcore_adapter)
     EXPECT_OK(CALL(adapter, GetProperty, DXCORE_INSTANCE_LUID, sizeof luid, &luid));
     ID3D12Device *device;
     EXPECT_OK(D3D12CreateDevice((IUnknown *)adapter, D3D_FEATURE_LEVEL_11_0, &IID_ID3D12Device, (void **)&device));
-    LUID found = CALL((ID3D12Device *)client_own(t, device), GetAdapterLuid);
+    client_own(t, device);
+    LUID found = CALL(device, GetAdapterLuid);
     assert_memory_equal(&found, &luid, sizeof luid);
     EXPECT_OK(CALL(factory, GetAdapterByLuid, &luid, &IID_IDXCoreAdapter, (void **)&adapter));
     client_own(t, adapter);
@@ -121,7 +122,7 @@ TEST(a_message_gives_the_name_as_utf8_without_control_characters)
 {
     capture_messages();
     EXPECT_OK(LIST(t, SetName, L"caf\u00e9 \U0001F9F5 %s\033[2J"));
-    CALL(QUERY(t, t->list, ID3D12GraphicsCommandList6), DispatchMesh, 1, 1, 1);
+    ID3D12GraphicsCommandList6_DispatchMesh((ID3D12GraphicsCommandList6 *)t->list, 1, 1, 1);
     EXPECT_REFUSED(t, "DispatchMesh on ID3D12GraphicsCommandList \"caf\xc3\xa9 \xf0\x9f\xa7\xb5 %s [2J\"", "not supported");
 }
 
