@@ -32,6 +32,7 @@ static struct features features_of(const struct weft_device *device)
         .options3.CopyQueueTimestampQueriesSupported = TRUE,
         .options3.WriteBufferImmediateSupportFlags = ON_DIRECT | ON_BUNDLE | ON_COMPUTE | ON_COPY,
         .options12.EnhancedBarriersSupported = TRUE,
+ .options21.ExecuteIndirectTier = D3D12_EXECUTE_INDIRECT_TIER_1_1,
  .options19 = { .SupportedSampleCountsWithNoOutputs = 1, .MaxSamplerDescriptorHeapSize = D3D12_MAX_SHADER_VISIBLE_SAMPLER_HEAP_SIZE,
    .MaxSamplerDescriptorHeapSizeWithStaticSamplers = D3D12_MAX_SHADER_VISIBLE_SAMPLER_HEAP_SIZE, .MaxViewDescriptorHeapSize = D3D12_MAX_SHADER_VISIBLE_DESCRIPTOR_HEAP_SIZE_TIER_2 },
     };
@@ -137,6 +138,7 @@ static const struct {
     FIXED(D3D12_OPTIONS17, options17),
     FIXED(D3D12_OPTIONS18, options18),
     FIXED(D3D12_OPTIONS19, options19),
+    FIXED(D3D12_OPTIONS21, options21),
     FIXED(EXISTING_HEAPS, existing_heaps),
     FIXED(GPU_VIRTUAL_ADDRESS_SUPPORT, addresses),
     FIXED(SHADER_CACHE, shader_cache),

@@ -20,6 +20,7 @@ static const uint32_t argument_sizes[] = {
     [TYPE(CONSTANT_BUFFER_VIEW)] = sizeof(D3D12_GPU_VIRTUAL_ADDRESS),
     [TYPE(SHADER_RESOURCE_VIEW)] = sizeof(D3D12_GPU_VIRTUAL_ADDRESS),
     [TYPE(UNORDERED_ACCESS_VIEW)] = sizeof(D3D12_GPU_VIRTUAL_ADDRESS),
+    [TYPE(INCREMENTING_CONSTANT)] = 0,
 };
 
 union argument {
@@ -43,20 +44,23 @@ static bool is_launch(D3D12_INDIRECT_ARGUMENT_TYPE type)
 }
 static bool is_root(D3D12_INDIRECT_ARGUMENT_TYPE type)
 {
-    return type >= TYPE(CONSTANT) && type <= TYPE(UNORDERED_ACCESS_VIEW);
+    return (type >= TYPE(CONSTANT) && type <= TYPE(UNORDERED_ACCESS_VIEW)) || type == TYPE(INCREMENTING_CONSTANT);
 }
 
-/* The two enumerations have these four in the same order. */
 static struct root_change root_change_of(const D3D12_INDIRECT_ARGUMENT_DESC *desc, enum pipeline_kind kind,
                                          const char *call)
 {
-    bool is_constants = desc->Type == TYPE(CONSTANT);
-    return (struct root_change){ call,
-                                 kind == PIPELINE_GRAPHICS,
-                                 D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS + (desc->Type - TYPE(CONSTANT)),
-                                 desc->Constant.RootParameterIndex,
-                                 is_constants ? desc->Constant.DestOffsetIn32BitValues : 0,
-                                 is_constants ? desc->Constant.Num32BitValuesToSet : 2 };
+    struct root_change change = { call, kind == PIPELINE_GRAPHICS, D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS,
+        desc->Constant.RootParameterIndex, desc->Constant.DestOffsetIn32BitValues, 1 };
+    if (desc->Type == TYPE(CONSTANT)) {
+        change.word_count = desc->Constant.Num32BitValuesToSet;
+    } else if (desc->Type != TYPE(INCREMENTING_CONSTANT)) {
+        /* The two enumerations have the root descriptors in the same order. */
+        change.type = D3D12_ROOT_PARAMETER_TYPE_CBV + (desc->Type - TYPE(CONSTANT_BUFFER_VIEW));
+        change.first_word = 0;
+        change.word_count = 2;
+    }
+    return change;
 }
 
 static HRESULT check_argument(const struct command_signature *signature, uint32_t index,
@@ -66,7 +70,7 @@ static HRESULT check_argument(const struct command_signature *signature, uint32_
     const D3D12_INDIRECT_ARGUMENT_DESC *desc = &signature->arguments[index];
     D3D12_INDIRECT_ARGUMENT_TYPE last = signature->arguments[signature->count - 1].Type;
     const char *problem = NULL;
-    if ((uint32_t)desc->Type >= COUNT(argument_sizes))
+    if ((uint32_t)desc->Type >= COUNT(argument_sizes) || desc->Type == TYPE(DISPATCH_MESH))
         problem = "is not supported";
     else if (is_launch(desc->Type) != (index == signature->count - 1))
         problem = "is out of place: there must be one draw or dispatch, and it comes last";
@@ -144,11 +148,12 @@ static HRESULT run_argument(struct replay *replay, const struct command_signatur
     }
 }
 
-static HRESULT run_command(struct replay *replay, const struct command_signature *signature, const uint8_t *bytes)
+static HRESULT run_command(struct replay *replay, const struct command_signature *signature, const uint8_t *bytes, uint32_t number)
 {
     HRESULT hr = S_OK;
     for (uint32_t i = 0; i < signature->count && SUCCEEDED(hr); i++) {
         union argument value;
+        value.words[0] = number; /* For an incrementing constant, which takes no bytes. */
         uint32_t size = argument_size(&signature->arguments[i]);
         memcpy(&value, bytes, size);
         bytes += size;
@@ -174,7 +179,7 @@ static HRESULT run_commands(struct replay *replay, const struct indirect *indire
                              (MIN(count - i, per_chunk) - 1) * stride + signature->command_bytes, "ExecuteIndirect",
                              chunk);
         if (SUCCEEDED(hr))
-            hr = run_command(replay, signature, chunk + i % per_chunk * stride);
+            hr = run_command(replay, signature, chunk + i % per_chunk * stride, i);
     }
     return hr;
 }

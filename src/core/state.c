@@ -36,13 +36,11 @@ struct set_signature {
     const struct root_signature *signature;
 };
 
+/* The arguments stay, as on hardware, where programs get away with setting them before the signature that they mean. */
 static HRESULT run_root_signature(struct replay *replay, const void *arguments)
 {
     const struct set_signature *set = arguments;
-    struct root_state *root = set->graphics ? &replay->graphics : &replay->compute;
-    if (root->signature && !root_signatures_match(root->signature, set->signature))
-        memset(root->arguments, 0, root->signature->layout->root_bytes);
-    root->signature = set->signature;
+    (set->graphics ? &replay->graphics : &replay->compute)->signature = set->signature;
     return S_OK;
 }
 

@@ -71,3 +71,12 @@ typedef struct {
 #define D3D12_RENDER_PASS_FLAG_BIND_READ_ONLY_DEPTH 0x8
 #define D3D12_RENDER_PASS_FLAG_BIND_READ_ONLY_STENCIL 0x10
 #endif
+
+#if D3D12_SDK_VERSION < 613
+enum { D3D12_FEATURE_D3D12_OPTIONS21 = 53, D3D12_EXECUTE_INDIRECT_TIER_1_1 = 11 };
+typedef struct {
+    UINT WorkGraphsTier, ExecuteIndirectTier;
+    BOOL SampleCmpGradientAndBiasSupported, ExtendedCommandInfoSupported;
+} D3D12_FEATURE_DATA_D3D12_OPTIONS21;
+#define D3D12_INDIRECT_ARGUMENT_TYPE_INCREMENTING_CONSTANT 11
+#endif

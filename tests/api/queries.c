@@ -144,6 +144,17 @@ TEST(indirect_commands_set_root_arguments_and_stop_at_the_lower_count)
     EXPECT_SUMS(t, adder, want[0], want[1], want[2], want[3]);
 }
 
+TEST(an_incrementing_constant_numbers_the_commands)
+{
+    const D3D12_INDIRECT_ARGUMENT_DESC arguments[] = { { D3D12_INDIRECT_ARGUMENT_TYPE_INCREMENTING_CONSTANT }, { D3D12_INDIRECT_ARGUMENT_TYPE_DISPATCH } };
+    struct adder adder = adder_create(t);
+    CREATE(t, ID3D12CommandSignature, signature, CreateCommandSignature, (&(D3D12_COMMAND_SIGNATURE_DESC){ 12, 2, arguments }), adder.root);
+    adder_bind(&adder, t->list);
+    LIST(t, SetComputeRoot32BitConstant, 0, 10, 1);
+    LIST(t, ExecuteIndirect, signature, 3, client_upload_buffer(t, (uint32_t[]){ 3, 1, 1, 1, 1, 1, 1, 2, 1 }, 36), 0, NULL, 0);
+    EXPECT_SUMS(t, adder, 30, 10, 20);
+}
+
 TEST(indirect_commands_stay_inside_their_buffer)
 {
     struct adder adder = adder_create(t);
