@@ -2,12 +2,10 @@
 #pragma once
 
 #include "core/commands.h"
+#include "core/structures/visit.h"
 #include "device/build.h"
 
 enum { STRUCTURE_MAX_GEOMETRIES = 1 << 24, STRUCTURE_MAX_PRIMITIVES = 1 << 29, STRUCTURE_MAX_INSTANCES = 1 << 24 };
-
-/* Is given a triangle's 9 coordinates in the program's order, or a box's 6. A primitive may come more than once. */
-typedef void primitive_visitor(void *context, uint32_t geometry, uint32_t primitive, const float *coordinates);
 
 struct structure_ops {
     /* What a serialized structure must match: four letters, and a number that rises when the layout changes. */
@@ -19,8 +17,8 @@ struct structure_ops {
     /* All top levels or all bottom levels, and independent, except that they may name the same scratch memory.
      * The builds and their geometries are in host memory, and last only for the call. */
     HRESULT (*build)(struct stream *stream, const struct build *builds, uint32_t count);
-    /* Walks a copy in host memory, whose header is sound. False when the tree is not. `visit` may be NULL. */
-    bool (*walk)(const struct structure_header *structure, primitive_visitor *visit, void *context);
+    /* Walks a copy in host memory, whose header is sound. False when the tree is not. `visitor` may be NULL. */
+    bool (*walk)(const struct structure_header *structure, struct primitive_visitor *visitor);
 };
 
 /* Each logs its failure. `where` opens the message: the call and its object. */

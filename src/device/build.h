@@ -78,6 +78,16 @@ INLINE uint32_t build_find_geometry(const struct build *build, uint32_t primitiv
     return low;
 }
 
+/* Whether a triangle may be in several leaves, each of which bounds a part of it. */
+INLINE bool build_allows_splits(const struct build *build)
+{
+    bool allowed = build->kind == BUILD_TRIANGLES &&
+                   (build->flags & (BUILD_FAST_TRACE | BUILD_ALLOW_UPDATE | BUILD_MINIMIZE_MEMORY)) == BUILD_FAST_TRACE;
+    for (uint32_t i = 0; allowed && i < build->count; i++)
+        allowed = !(build->geometries[i].flags & GEOMETRY_NO_DUPLICATES);
+    return allowed;
+}
+
 /* All but the root, the bounds and the size. */
 INLINE struct structure_header build_header(const struct build *build)
 {

@@ -7,6 +7,8 @@ typedef float point __attribute__((ext_vector_type(4), aligned(4))); /* Its w me
 
 /* Bounds stay within this, so that their sums and differences are finite. */
 #define COORDINATE_LIMIT 0x1p125f
+/* Costs see no side as longer than this, so that they stay finite beside a boundless primitive. */
+#define SIDE_LIMIT 0x1p44f
 
 /* These two give `a` where `b` is NaN. */
 INLINE point point_min(point a, point b) { return b < a ? b : a; }
@@ -155,6 +157,20 @@ INLINE uint32_t shared_edges(const struct triangle *a, const struct triangle *b,
                  : 0;
 }
 
+/* For each edge, a hash that another triangle's `backward` matches when shared_edges() may find that edge. */
+INLINE void hash_edges(const struct triangle *triangle, bool updatable, u32x4 *forward, u32x4 *backward)
+{
+    u32x4 from = triangle->indices;
+    if (!updatable) {
+        u32x4 x = triangle_axis_bits(triangle, 0), y = triangle_axis_bits(triangle, 1),
+              z = triangle_axis_bits(triangle, 2);
+        from = (x ^ x >> 15) * 0x85ebca6bu + (y ^ y >> 15) * 0xc2b2ae35u + (z ^ z >> 15);
+    }
+    from *= 0x9e3779b1u;
+    *forward = from * 0x27d4eb2fu + from.yzxw;
+    *backward = from.yzxw * 0x27d4eb2fu + from;
+}
+
 /* The area of a pair's box over the sum of its triangles' is a half at best. Past this, they stay apart. */
 #define QUAD_MAX_SPREAD 1.5f
 
@@ -170,15 +186,22 @@ enum { QUAD_MAX_DISTANCE = 127, QUAD_DISTANCE_SHIFT = 29, QUAD_APEXES_SHIFT = 36
 /* The corner `steps` after an apex, in the program's winding. */
 INLINE uint32_t corner_after(uint32_t apex, uint32_t steps) { return 0x124 >> 2 * (apex + steps) & 3; }
 
-/* The ends of the shared edge, then the two apexes. A lone triangle's apex comes twice. */
-INLINE void quad_corners(const struct build *build, struct quad quad, point corners[4])
+/* The ends of a quad's shared edge, then its two apexes, given the first triangle's first corner and its apex. */
+INLINE void load_corners(const struct build *build, const struct geometry *geometry, uint32_t first, uint32_t apex,
+                         uint32_t last_corner, point corners[4])
 {
-    const struct geometry *geometry = &build->geometries[quad.geometry];
-    uint32_t first = 3 * quad.primitive, apex = quad.apexes / 4;
-    uint32_t places[4] = { first + corner_after(apex, 2), first + corner_after(apex, 1), first + apex,
-                           first + 3 * quad.distance + quad.apexes % 4 };
+    uint32_t places[4] = { first + corner_after(apex, 2), first + corner_after(apex, 1), first + apex, last_corner };
+    UNROLL
     for (int i = 0; i < 4; i++)
         corners[i] = geometry_vertex(geometry, geometry_index(build, geometry, places[i]), geometry_is_plain(geometry));
+}
+
+/* A lone triangle's apex comes twice. */
+INLINE void quad_corners(const struct build *build, struct quad quad, point corners[4])
+{
+    uint32_t first = 3 * quad.primitive;
+    load_corners(build, &build->geometries[quad.geometry], first, quad.apexes / 4,
+                 first + 3 * quad.distance + quad.apexes % 4, corners);
 }
 
 /* False for an inactive box. An inverted one becomes its centre. */

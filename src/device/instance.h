@@ -93,16 +93,25 @@ INLINE point instance_origin(const struct instance *instance)
     return point_min(COORDINATE_LIMIT, point_max(-COORDINATE_LIMIT, nan_lanes(origin) ? (point)0 : origin));
 }
 
-/* The world's box around a bottom level, and how far to move its planes outward, since both it and the rays that
+/* Whether a box stays as tight as it was. */
+INLINE bool instance_keeps_axes(const struct instance *instance)
+{
+    int used = 0;
+    UNROLL
+    for (int i = 0; i < 9; i++)
+        used += instance->object_to_world[i / 3][i % 3] != 0;
+    return used == 3;
+}
+
+/* The world's box around one in the instance, and how far to move its planes outward, since both it and the rays that
  * enter the instance are rounded. */
-INLINE point instance_bounds(const struct instance *instance, const struct structure_header *bottom, point *lower,
-                             point *upper)
+INLINE point instance_bounds(const struct instance *instance, const float bounds[2][3], point *lower, point *upper)
 {
     const float(*m)[4] = instance->object_to_world;
     point low = { m[0][3], m[1][3], m[2][3] }, high = low, size = __builtin_elementwise_abs(low);
     for (int axis = 0; axis < 3; axis++) {
         point column = { m[0][axis], m[1][axis], m[2][axis] };
-        point a = column * bottom->bounds[0][axis], b = column * bottom->bounds[1][axis];
+        point a = column * bounds[0][axis], b = column * bounds[1][axis];
         low += point_min(a, b);
         high += point_max(a, b);
         size += point_max(__builtin_elementwise_abs(a), __builtin_elementwise_abs(b));

@@ -47,14 +47,16 @@ static void decode_instances(const struct structure_header *header, struct insta
 }
 
 struct decoding {
+    struct primitive_visitor visitor;
     const struct structure_header *header;
     uint8_t *out;
     uint64_t address; /* Where `out` will be. */
 };
 
-static void place_primitive(void *context, uint32_t geometry, uint32_t primitive, const float *coordinates)
+static void place_primitive(struct primitive_visitor *visitor, uint32_t geometry, uint32_t primitive,
+                            const float *coordinates)
 {
-    const struct decoding *decoding = context;
+    const struct decoding *decoding = (const struct decoding *)visitor;
     const D3D12_RAYTRACING_GEOMETRY_DESC *desc =
         (const D3D12_RAYTRACING_GEOMETRY_DESC *)(decoding->out + sizeof(decoded_header)) + geometry;
     uint64_t start = desc->Type == D3D12_RAYTRACING_GEOMETRY_TYPE_TRIANGLES ? desc->Triangles.VertexBuffer.StartAddress
@@ -97,7 +99,7 @@ static HRESULT decode_copy(const struct replay *replay, const struct stored *sou
     HRESULT hr = copy_destination(replay, to, size, extent_of(source->address, header->size), &out);
     if (FAILED(hr))
         return hr;
-    struct decoding decoding = { header, calloc(1, size), to };
+    struct decoding decoding = { { place_primitive }, header, calloc(1, size), to };
     if (!decoding.out)
         return FAIL(E_OUTOFMEMORY, "CopyRaytracingAccelerationStructure: no memory to decode %lu bytes", size);
     decoded_header *decoded = (decoded_header *)decoding.out;
@@ -108,7 +110,7 @@ static HRESULT decode_copy(const struct replay *replay, const struct stored *sou
     } else {
         decoded->Type = D3D12_RAYTRACING_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL;
         describe_geometries(&decoding);
-        if (!backend->structures->walk(header, place_primitive, &decoding))
+        if (!backend->structures->walk(header, &decoding.visitor))
             hr =
                 FAIL(DXGI_ERROR_INVALID_CALL,
                      "CopyRaytracingAccelerationStructure: the source at 0x%lx has been overwritten since it was built",

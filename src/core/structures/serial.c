@@ -154,7 +154,7 @@ HRESULT serial_unpack(const struct structure_ops *ops, void *data, uint64_t size
         serialized_pointer_count(structure) != header->NumBottomLevelAccelerationStructurePointersAfterHeader ||
         structure->capacity != header->DeserializedSizeInBytes)
         return damaged("its sizes disagree");
-    if (!ops->walk(structure, NULL, NULL))
+    if (!ops->walk(structure, NULL))
         return damaged("its tree is malformed");
     swap_pointers(parts);
     return S_OK;

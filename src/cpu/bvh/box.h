@@ -29,9 +29,6 @@ INLINE box box_of_centre(box b) { return b - b.s45670123; }
 
 INLINE float longest(point sides) { return point_max(point_max(sides, sides.yyyy), sides.zzzz).x; }
 
-/* Costs see no side as longer than this, so that they stay finite beside a boundless primitive. */
-#define SIDE_LIMIT 0x1p44f
-
 INLINE point box_cost_sides(box b) { return point_min(SIDE_LIMIT, point_max(0, box_sides(b))); }
 
 /* Half the surface. */

@@ -14,10 +14,7 @@ static struct builder make_builder(struct pool *pool, const struct build *build,
 {
     struct builder builder = { build, pool, build->kind == BUILD_TRIANGLES ? BVH_LEAF_QUADS : 1 };
     builder.thrifty = build->flags & (BUILD_MINIMIZE_MEMORY | BUILD_FAST_BUILD);
-    builder.spatial = build->kind == BUILD_TRIANGLES && !builder.thrifty &&
-                      (build->flags & (BUILD_FAST_TRACE | BUILD_ALLOW_UPDATE)) == BUILD_FAST_TRACE;
-    for (uint32_t i = 0; builder.spatial && i < build->count; i++)
-        builder.spatial = !(build->geometries[i].flags & GEOMETRY_NO_DUPLICATES);
+    builder.spatial = !build->source && build_allows_splits(build);
     builder.gathered = (box *)(build->result + tree_offset);
     builder.capacity = bvh_reference_capacity(build->primitive_count);
     builder.chunk_count = divide_up(build->primitive_count, CHUNK_PRIMITIVES);

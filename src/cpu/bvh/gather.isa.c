@@ -8,15 +8,6 @@ static struct instance *instance_records(const struct build *build)
     return (struct instance *)(build->result + STRUCTURE_INSTANCES);
 }
 
-static bool keeps_axes(const struct instance *instance)
-{
-    int used = 0;
-    for (int i = 0; i < 3; i++)
-        for (int j = 0; j < 3; j++)
-            used += instance->object_to_world[i][j] != 0;
-    return used == 3;
-}
-
 /* The box around the turned boxes of a root's children, which is much smaller than that around its own. */
 static box turned_children(const struct instance *instance, const struct bvh_node *root)
 {
@@ -44,12 +35,12 @@ static box turned_children(const struct instance *instance, const struct bvh_nod
 static box bound_instance(const struct build *build, const struct instance *instance,
                           const struct structure_header *bottom)
 {
-    point lower, upper, padding = instance_bounds(instance, bottom, &lower, &upper);
+    point lower, upper, padding = instance_bounds(instance, bottom->bounds, &lower, &upper);
     box bounds = box_make(lower, upper);
     uint64_t root = bvh_offset(bottom->root);
     if (!(build->flags & BUILD_FAST_BUILD) && bvh_kind(bottom->root) == BVH_NODE &&
         root + sizeof(struct bvh_node) <= bottom->size && root % 64 == 0 && longest(padding) < SIDE_LIMIT &&
-        !keeps_axes(instance))
+        !instance_keeps_axes(instance))
         bounds = box_intersection(bounds, turned_children(instance, (const void *)((const uint8_t *)bottom + root)));
     return box_pad(bounds + box_make(-padding, padding), longest(box_sides(bounds)));
 }

@@ -111,17 +111,6 @@ static void add_link(struct links *links, const struct candidate *candidates, ui
     links->tails[grade] = link;
 }
 
-INLINE u32x4 vertex_hashes(const struct triangle *triangle, bool updatable)
-{
-    u32x4 hashes = triangle->indices;
-    if (!updatable) {
-        u32x4 x = triangle_axis_bits(triangle, 0), y = triangle_axis_bits(triangle, 1),
-              z = triangle_axis_bits(triangle, 2);
-        hashes = (x ^ x >> 15) * 0x85ebca6bu + (y ^ y >> 15) * 0xc2b2ae35u + (z ^ z >> 15);
-    }
-    return hashes * 0x9e3779b1u;
-}
-
 static void find_links(struct links *links, const struct candidate *candidates, uint32_t count, bool updatable)
 {
     /* The last triangle to run along each directed edge. A collision costs at most a pair. */
@@ -133,8 +122,9 @@ static void find_links(struct links *links, const struct candidate *candidates, 
     for (uint32_t i = 0; i < count; i++) {
         if (!candidates[i].kept)
             continue;
-        u32x4 from = vertex_hashes(&candidates[i].triangle, updatable), to = from.yzxw;
-        u32x4 forward = (from * 0x27d4eb2fu + to) >> shift, backward = (to * 0x27d4eb2fu + from) >> shift;
+        u32x4 forward, backward;
+        hash_edges(&candidates[i].triangle, updatable, &forward, &backward);
+        forward >>= shift, backward >>= shift;
         for (int edge = 0; edge < 3; edge++) {
             uint32_t other = owners[backward[edge]];
             if (i - other <= QUAD_MAX_DISTANCE)

@@ -1,12 +1,10 @@
 #include "cpu/bvh/walk.h"
 
 #include "cpu/bvh/layout.h"
-#include "device/geometry.h"
 
 struct walk {
     const struct structure_header *header;
-    primitive_visitor *visit;
-    void *context;
+    struct primitive_visitor *visitor;
     uint64_t tree_offset;
     uint64_t unvisited; /* Bytes. Children that are shared would otherwise make the walk endless. */
 };
@@ -22,34 +20,20 @@ static const void *follow(struct walk *walk, uint32_t reference, uint64_t size)
     return (const uint8_t *)walk->header + offset;
 }
 
-static bool visit_primitive(const struct walk *walk, uint32_t word, uint32_t primitive, bool is_box,
-                            const float *coordinates)
-{
-    const struct geometry_record *records = (const struct geometry_record *)(walk->header + 1);
-    uint32_t geometry = word & BVH_GEOMETRY_MASK;
-    if (walk->header->magic != STRUCTURE_BOTTOM || geometry >= walk->header->count ||
-        primitive >= records[geometry].count || is_box != !!(records[geometry].flags & GEOMETRY_BOXES))
-        return false;
-    if (walk->visit)
-        walk->visit(walk->context, geometry, primitive, coordinates);
-    return true;
-}
-
 static bool walk_leaf(const struct walk *walk, const struct bvh_leaf *leaf)
 {
     for (int i = 0; i < BVH_LEAF_TRIANGLES; i++) {
         if (leaf->primitives[i] == UINT32_MAX && __builtin_isnan(leaf->axes[0].apexes[i]))
             continue;
-        uint32_t apex = leaf->geometries[i] >> BVH_ROTATION_SHIFT & 3;
-        float vertices[3][3];
-        if (apex == 3)
-            return false;
+        float corners[3][3];
         for (int axis = 0; axis < 3; axis++) {
-            vertices[apex][axis] = leaf->axes[axis].apexes[i];
-            vertices[corner_after(apex, 1)][axis] = leaf->axes[axis].edge_ends[i ^ 1];
-            vertices[corner_after(apex, 2)][axis] = leaf->axes[axis].edge_ends[i];
+            corners[0][axis] = leaf->axes[axis].apexes[i];
+            corners[1][axis] = leaf->axes[axis].edge_ends[i ^ 1];
+            corners[2][axis] = leaf->axes[axis].edge_ends[i];
         }
-        if (!visit_primitive(walk, leaf->geometries[i], leaf->primitives[i], false, &vertices[0][0]))
+        if (!visit_triangle(walk->header, walk->visitor, leaf->geometries[i] & BVH_GEOMETRY_MASK, leaf->primitives[i],
+                            leaf->geometries[i] >> BVH_ROTATION_SHIFT & 3,
+                            (const float *[]){ corners[0], corners[1], corners[2] }))
             return false;
     }
     return true;
@@ -97,16 +81,18 @@ static bool walk_child(struct walk *walk, uint32_t reference, uint32_t depth)
         if (walk->header->magic == STRUCTURE_TOP)
             return offset >= STRUCTURE_INSTANCES && offset < walk->tree_offset && offset % sizeof(struct instance) == 0;
         const struct bvh_box *item = follow(walk, reference, sizeof *item);
-        return item && depth > 0 && visit_primitive(walk, item->geometry, item->primitive, true, &item->bounds[0][0]);
+        return item && depth > 0 &&
+               visit_box(walk->header, walk->visitor, item->geometry & BVH_GEOMETRY_MASK, item->primitive,
+                         item->bounds[0], item->bounds[1]);
     }
     default:
         return reference == BVH_EMPTY;
     }
 }
 
-bool bvh_walk(const struct structure_header *structure, primitive_visitor *visit, void *context)
+bool bvh_walk(const struct structure_header *structure, struct primitive_visitor *visitor)
 {
     uint64_t tree_offset = structure_tree_offset(structure->magic == STRUCTURE_TOP, structure->count);
-    struct walk walk = { structure, visit, context, tree_offset, structure->size - tree_offset };
+    struct walk walk = { structure, visitor, tree_offset, structure->size - tree_offset };
     return walk_child(&walk, structure->root, 0);
 }

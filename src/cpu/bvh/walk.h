@@ -4,4 +4,4 @@
 #include "core/structure.h"
 
 /* As structure_ops.walk. */
-bool bvh_walk(const struct structure_header *structure, primitive_visitor *visit, void *context);
+bool bvh_walk(const struct structure_header *structure, struct primitive_visitor *visitor);
