@@ -7,7 +7,7 @@ file(RELATIVE_PATH tests_from_program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${CMAKE_
 add_library(harness STATIC ${sources})
 target_include_directories(harness PUBLIC .)
 target_compile_definitions(harness PRIVATE TESTS_FROM_PROGRAM="${tests_from_program}")
-target_link_libraries(harness PUBLIC client PkgConfig::CMOCKA Threads::Threads)
+target_link_libraries(harness PUBLIC client stb PkgConfig::CMOCKA Threads::Threads)
 
 file(GLOB areas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
 list(TRANSFORM areas REPLACE "/.*" "")

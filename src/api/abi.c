@@ -1,3 +1,4 @@
+/* abi.h for Linux programs. wine/d3d12/abi.c is the other. */
 #include "api/abi.h"
 
 #include "api/dxcore/dxcore.h"
@@ -28,7 +29,8 @@ HRESULT abi_event_open(HANDLE handle, const char *call, struct event **out)
 {
     int file = fcntl(abi_file_from_handle(handle), F_DUPFD_CLOEXEC, 0);
     if (file < 0 && errno == EBADF)
-        return FAIL(E_INVALIDARG, "%s: the event %p is no open file descriptor; on Linux an event is an eventfd", call, handle);
+        return FAIL(E_INVALIDARG, "%s: the event %p is no open file descriptor; on Linux an event is an eventfd", call,
+                    handle);
     if (file < 0)
         return FAIL(E_OUTOFMEMORY, "%s: cannot keep the event: %s", call, strerror(errno));
     struct file_event *event = malloc(sizeof *event);
@@ -41,6 +43,8 @@ HRESULT abi_event_open(HANDLE handle, const char *call, struct event **out)
     *out = &event->base;
     return S_OK;
 }
+
+void abi_call_program(void (*call)(void *context), void *context) { call(context); }
 
 uint64_t abi_host_clock(void)
 {

@@ -23,12 +23,14 @@
     static COM_RETURNING(type, prefix##_##method, struct prefix *self) { COM_RETURN(self->member); }
 
 struct event;
-/* The core's hold on a program's event, which is an eventfd. `call` is for the message. */
+/* The core's hold on a program's event: an eventfd, or a Win32 event. `call` is for the message. */
 HRESULT abi_event_open(HANDLE handle, const char *call, struct event **out);
-/* The clock that programs read on the host: CLOCK_MONOTONIC, in nanoseconds. */
+/* Runs code that calls the program back. Under Wine only a thread of Wine's may, so this can wait for another. */
+void abi_call_program(void (*call)(void *context), void *context);
+/* The clock that programs read on the host: CLOCK_MONOTONIC in nanoseconds, or the performance counter. */
 uint64_t abi_host_clock(void);
-/* Which adapter a program means by an object of DXCore's. */
+/* Which adapter a program means by an object of DXCore's or DXGI's. */
 HRESULT abi_adapter_luid(IUnknown *adapter, LUID *luid);
-/* A shared handle is a file descriptor. The first takes `file` over; the second lends one, or gives -1. */
+/* A shared handle stands for a file descriptor. The first takes `file` over; the second lends one, or gives -1. */
 HRESULT abi_handle_from_file(int file, HANDLE *out);
 int abi_file_from_handle(HANDLE handle);

@@ -9,19 +9,25 @@ struct camera_axes camera_axes(struct camera camera, float aspect)
     return (struct camera_axes){ forward, right * half_height * aspect, cross(right, forward) * half_height };
 }
 
+/* Finds where the two sides of the view that `edge` spans meet when both touch the scene: returns the position along
+ * `edge`, and lowers `depth` to the position along `forward`. */
+static float3 fit(const struct scene *scene, float3 forward, float3 edge, float *depth)
+{
+    float3 across = normalize(edge);
+    float slope = 0.88f * length(edge);
+    float one = scene_reach(scene, across - slope * forward), other = scene_reach(scene, -across - slope * forward);
+    *depth = fminf(*depth, -(one + other) / (2 * slope));
+    return across * (one - other) / 2;
+}
+
 struct camera camera_outside(const struct scene *scene, float degrees, float aspect)
 {
-    struct bounds bounds = scene_bounds(scene);
-    float3 center = (bounds.low + bounds.high) / 2, half = (bounds.high - bounds.low) / 2;
-    struct camera_axes axes = camera_axes((struct camera){ FLOAT3(0.6f, 0.35f, 1), .degrees = degrees }, aspect);
-    float distance = 0;
-    for (int i = 0; i < 8; i++) {
-        float3 corner = half * FLOAT3(i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1);
-        float across = fabsf(dot(corner, axes.right)) / dot(axes.right, axes.right);
-        float high = fabsf(dot(corner, axes.up)) / dot(axes.up, axes.up);
-        distance = fmaxf(distance, 1.03f * fmaxf(across, high) - dot(corner, axes.forward));
-    }
-    return (struct camera){ center - distance * axes.forward, center, degrees };
+    struct camera_axes axes = camera_axes((struct camera){ FLOAT3(0.7f, 0.38f, 1), .degrees = degrees }, aspect);
+    float depth = INFINITY;
+    float3 axis = fit(scene, axes.forward, axes.right, &depth);
+    axis += fit(scene, axes.forward, axes.up, &depth);
+    float center = (scene_reach(scene, axes.forward) - scene_reach(scene, -axes.forward)) / 2;
+    return (struct camera){ axis + depth * axes.forward, axis + center * axes.forward, degrees };
 }
 
 struct camera camera_inside(const struct scene *scene, float degrees)

@@ -29,6 +29,8 @@ static void add_mesh(struct scene *scene, const struct aiMesh *from)
             memcpy(vertex->normal, &from->mNormals[i], sizeof vertex->normal);
         if (from->mTextureCoords[0])
             memcpy(vertex->uv, &from->mTextureCoords[0][i], sizeof vertex->uv);
+        for (int channel = 0; from->mColors[0] && channel < 3; channel++)
+            vertex->dimming[channel] = 255.5f - 255 * fminf(fmaxf((&from->mColors[0][i].r)[channel], 0), 1);
     }
     mesh->triangle_count = 0;
     for (uint32_t i = 0; i < from->mNumFaces; i++)
@@ -51,6 +53,17 @@ static void add_node(struct scene *scene, const struct aiScene *file, const stru
         add_node(scene, file, node->mChildren[i], transform);
 }
 
+/* assimp says that it has no reader when a file's header does not parse, even if it knows the format. */
+static const char *import_problem(struct client *owner, const char *path)
+{
+    const char *problem = assimp.aiGetErrorString(), *extension = strrchr(path, '.');
+    if (!strstr(problem, "No suitable reader"))
+        return problem;
+    if (extension && assimp.aiIsExtensionSupported(extension))
+        return client_format(owner, "it is cut short, damaged, or not a %s file", extension);
+    return "it is not glTF, OBJ, PLY, FBX or another format that assimp knows";
+}
+
 static const struct aiScene *import(struct client *owner, const char *path)
 {
     struct stat status;
@@ -61,11 +74,14 @@ static const struct aiScene *import(struct client *owner, const char *path)
     if (S_ISDIR(status.st_mode) || status.st_size == 0)
         client_fail(owner, "cannot read %s: it is %s", path, S_ISDIR(status.st_mode) ? "a folder" : "empty");
     open_assimp(owner, path);
-    const struct aiScene *file =
-        assimp.aiImportFile(path, aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_FlipUVs |
-                                      aiProcess_JoinIdenticalVertices | aiProcess_TransformUVCoords);
+    void *mark = client_mark(owner);
+    struct scene_files files = scene_files(owner);
+    unsigned steps = aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_FlipUVs |
+                     aiProcess_JoinIdenticalVertices | aiProcess_TransformUVCoords;
+    const struct aiScene *file = assimp.aiImportFileEx(path, steps, &files.base);
+    client_drop_since(owner, mark);
     if (!file)
-        client_fail(owner, "cannot read %s: %s", path, assimp.aiGetErrorString());
+        client_fail(owner, "cannot read %s: %s", path, import_problem(owner, path));
     return file;
 }
 

@@ -63,19 +63,28 @@ uint64_t scene_triangle_count(const struct scene *scene)
     return count;
 }
 
-struct bounds scene_bounds(const struct scene *scene)
+float scene_reach(const struct scene *scene, float3 direction)
 {
-    struct bounds bounds = { .low = (float3)INFINITY, .high = (float3)-INFINITY };
+    float reach = -INFINITY;
     for (uint32_t i = 0; i < scene->instance_count; i++) {
         const struct instance *instance = &scene->instances[i];
         const struct mesh *mesh = &scene->meshes[instance->mesh];
         for (uint32_t j = 0; j < mesh->vertex_count; j++) {
-            float3 point = transform_point(instance->transform, load3(mesh->vertices[j].position));
-            if (!isfinite(point.x + point.y + point.z))
-                continue;
-            bounds.low = __builtin_elementwise_min(bounds.low, point);
-            bounds.high = __builtin_elementwise_max(bounds.high, point);
+            float along = dot(direction, transform_point(instance->transform, load3(mesh->vertices[j].position)));
+            if (isfinite(along) && along > reach)
+                reach = along;
         }
+    }
+    return reach;
+}
+
+struct bounds scene_bounds(const struct scene *scene)
+{
+    struct bounds bounds;
+    for (int axis = 0; axis < 3; axis++) {
+        float3 direction = FLOAT3(axis == 0, axis == 1, axis == 2);
+        bounds.low[axis] = -scene_reach(scene, -direction);
+        bounds.high[axis] = scene_reach(scene, direction);
     }
     return bounds;
 }

@@ -8,6 +8,7 @@ enum { NO_TEXTURE = -1 };
 
 struct vertex {
     float position[3], normal[3], uv[2]; /* A zero normal means flat shading. */
+    uint8_t dimming[4];                  /* 255 less the vertex's colour, with a gamma of 2, so that zeros are white. */
 };
 
 struct mesh {
@@ -43,6 +44,8 @@ struct bounds {
     float3 low, high;
 };
 
+static inline float3 middle(struct bounds bounds) { return (bounds.low + bounds.high) / 2; }
+
 struct scene {
     struct client *owner; /* Of all the memory. */
     struct mesh *meshes;
@@ -62,6 +65,8 @@ uint32_t scene_add_texture(struct scene *scene, uint32_t width, uint32_t height)
 void scene_place(struct scene *scene, uint32_t mesh, uint32_t material, float3 position, float3 scale, float radians);
 
 uint64_t scene_triangle_count(const struct scene *scene);
+/* The greatest dot product of the direction with a vertex. */
+float scene_reach(const struct scene *scene, float3 direction);
 struct bounds scene_bounds(const struct scene *scene);
 
 /* Reads any format that assimp does, and leaves the camera alone. */

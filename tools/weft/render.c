@@ -129,10 +129,12 @@ static struct scene create_scene(struct client *client, struct request *request)
     float aspect = (float)request->settings.width / request->settings.height;
     if (request->inside)
         *camera = camera_inside(&scene, 53);
-    else if (request->scene)
-        *camera = camera_outside(&scene, has_degrees ? request->degrees : has_eye ? 53 : 30, aspect);
-    if (request->scene && !request->inside && !has_eye)
+    else if (request->scene && has_eye)
+        *camera = (struct camera){ .target = middle(scene_bounds(&scene)), 53 };
+    else if (request->scene) {
+        *camera = camera_outside(&scene, has_degrees ? request->degrees : 30, aspect);
         showcase_add_floor(&scene);
+    }
     if (has_eye)
         camera->eye = load3(request->eye);
     if (!isnan(request->target[0]))

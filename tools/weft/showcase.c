@@ -13,8 +13,8 @@ static uint32_t add_material(struct scene *scene, float3 color, struct material 
 /* One period of a thread along x, over one crossing thread and under the next, with twisted strands. */
 static float3 thread_point(float u, float v)
 {
-    float around = 2 * PI * u, radius = 1 + 0.09f * fabsf(sinf(3.5f * around + 5 * PI * v));
-    return FLOAT3(2 * v, 0.24f * cosf(2 * PI * v) + 0.21f * radius * cosf(around), 0.43f * radius * sinf(around));
+    float around = 2 * PI * u, radius = 0.95f + 0.16f * fabsf(sinf(4.5f * around + 3 * PI * v));
+    return FLOAT3(2 * v, 0.16f * cosf(2 * PI * v) + 0.14f * radius * cosf(around), 0.36f * radius * sinf(around));
 }
 
 static float3 knot(float u, float v) { return knot_point(u, v, 0.52f); }
@@ -26,7 +26,7 @@ static void weave(struct scene *scene)
         { 0.72f, 0.09f, 0.035f },  { 0.85f, 0.42f, 0.04f },
     };
     static const char warp_pattern[] = "0000000110000002", weft_pattern[] = "1111023333320000444401100";
-    uint32_t thread = scene_add_surface(scene, 56, 40, thread_point), first = scene->material_count;
+    uint32_t thread = scene_add_surface(scene, 54, 24, thread_point), first = scene->material_count;
     for (size_t i = 0; i < COUNT(dyes); i++)
         add_material(scene, dyes[i], (struct material){ .metallic = 0.25f, .roughness = 0.42f });
     for (int i = 0; i < THREADS; i++) {
@@ -47,7 +47,7 @@ float showcase_create(struct scene *scene)
     static const float balls[][3] = {
         { 6.5f, 1.5f, 1.1f }, { 3.6f, 6.5f, 0.8f }, { -14.5f, -4.5f, 1.4f }, { -3.5f, -21.5f, 1.6f }
     };
-    const float top = 0.42f;
+    const float top = 0.3f;
     weave(scene);
     uint32_t ball = scene_add_surface(scene, 192, 96, ball_point);
     uint32_t glass = add_material(scene, FLOAT3(0.93f, 0.98f, 0.97f), (struct material){ .glass = 1 });
@@ -58,10 +58,10 @@ float showcase_create(struct scene *scene)
         add_material(scene, FLOAT3(0.9f, 0.84f, 0.8f), (struct material){ .metallic = 0.2f, .roughness = 0.2f });
     scene_place(scene, ball, glass, FLOAT3(-4.2f, top + 2.7f, 5.2f), 2.7f, 0);
     scene_place(scene, ball, silver, FLOAT3(4.5f, top + 2.5f, -7.5f), 2.5f, 0);
-    scene_place(scene, scene_add_surface(scene, 400, 48, knot), gold, FLOAT3(0, top + 3.9f, 0), 1.3f, 0.45f);
+    scene_place(scene, scene_add_surface(scene, 400, 48, knot), gold, FLOAT3(0, top + 4.5f, 0), 1.3f, 0.45f);
     for (size_t i = 0; i < COUNT(balls); i++)
         scene_place(scene, ball, pearl, FLOAT3(balls[i][0], top + balls[i][2] - 0.1f, balls[i][1]), balls[i][2], 0);
-    scene->camera = (struct camera){ FLOAT3(17, 14, 23), FLOAT3(0.3f, 3, 1.2f), 25 };
+    scene->camera = (struct camera){ FLOAT3(17, 14, 23), FLOAT3(0.3f, 3.4f, 1.2f), 25 };
     return 0.3f;
 }
 
@@ -69,7 +69,7 @@ void showcase_add_floor(struct scene *scene)
 {
     struct bounds bounds = scene_bounds(scene);
     float size = length(bounds.high - bounds.low);
-    float3 position = (bounds.low + bounds.high) / 2;
+    float3 position = middle(bounds);
     position.y = bounds.low.y - 1.001f * size;
     scene_place(scene, scene_add_box(scene), add_material(scene, 0.4f, (struct material){ .roughness = 0.9f }),
                 position, size * FLOAT3(40, 1, 40), 0);

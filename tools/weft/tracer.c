@@ -173,7 +173,7 @@ static struct tracer_constants view_constants(const struct scene *scene, struct 
         .focus_distance = distance,
         .epsilon = 4e-6f,
         .exposure = exp2f(settings.exposure),
-        .lamp_power = settings.lamp * distance * distance,
+        .lamp_power = 0.3f * settings.lamp * distance * distance,
         .bounces = settings.bounces,
     };
     store3(constants.eye, camera.eye);

@@ -7,13 +7,10 @@ float3 skylight(float3 direction)
     return lerp(float3(0.62, 0.58, 0.56), float3(0.2, 0.32, 0.58), sqrt(saturate(direction.y)));
 }
 
-// Each bounce samples one kind of light, and each kind present is equally likely.
-float kind_chance() { return 1.0 / (1 + (lamp_power > 0) + (light_count > 0)); }
-
 // The density, over directions, with which a point of an emitting triangle is chosen.
 float emitter_density(Surface surface, float3 direction, float distance)
 {
-    float per_area = kind_chance() * light_area_scale * dot(surface.material.emission, 1);
+    float per_area = light_area_scale * dot(surface.material.emission, 1);
     return per_area * distance * distance / max(abs(dot(surface.face_normal, direction)), 1e-6);
 }
 
@@ -33,7 +30,8 @@ Arrival from_emitter(float3 position, float choice, float2 random)
         else
             high = middle;
     }
-    Surface surface = surface_at(lights[low].object, lights[low].primitive, random.x + random.y > 1 ? 1 - random : random);
+    float2 weights = random.x + random.y > 1 ? 1 - random : random;
+    Surface surface = surface_at(lights[low].object, lights[low].primitive, weights);
     Arrival arrival;
     arrival.distance = length(surface.position - position);
     arrival.direction = (surface.position - position) / arrival.distance;
@@ -43,16 +41,20 @@ Arrival from_emitter(float3 position, float choice, float2 random)
     return arrival;
 }
 
-Arrival choose_light(float3 position, float choice, float2 random)
+enum Kind { KIND_SUN, KIND_LAMP, KIND_EMITTER, KIND_COUNT };
+
+bool is_present(uint kind) { return kind == KIND_LAMP ? lamp_power > 0 : kind != KIND_EMITTER || light_count > 0; }
+
+Arrival sample_light(uint kind, float3 position, float choice, float2 random)
 {
-    float kind = choice / kind_chance();
-    if (light_count > 0 && kind >= 1 + (lamp_power > 0))
-        return from_emitter(position, frac(kind), random);
-    if (kind >= 1) {
+    if (kind == KIND_EMITTER)
+        return from_emitter(position, choice, random);
+    if (kind == KIND_LAMP) {
         float3 offset = lamp + 0.04 * focus_distance * cap_point(random, -1) - position;
-        Arrival arrival = { normalize(offset), lamp_power * float3(1, 0.93, 0.82) / dot(offset, offset), length(offset), kind_chance(), true };
+        float3 radiance = lamp_power * float3(1, 0.93, 0.82) / dot(offset, offset);
+        Arrival arrival = { normalize(offset), radiance, length(offset), 1, true };
         return arrival;
     }
-    Arrival arrival = { mul(cap_point(random, SUN_COSINE), frame_around(sun)), SUNLIGHT, 1e30, kind_chance() * SUN_DENSITY, false };
+    Arrival arrival = { mul(cap_point(random, SUN_COSINE), frame_around(sun)), SUNLIGHT, 1e30, SUN_DENSITY, false };
     return arrival;
 }

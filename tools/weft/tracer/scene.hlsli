@@ -6,6 +6,13 @@ struct Object {
 struct Vertex {
     float3 position, normal;
     float2 uv;
+    uint dimming;
+
+    float3 tint()
+    {
+        float3 color = 1 - (dimming >> uint3(0, 8, 16) & 255) / 255.0;
+        return color * color;
+    }
 };
 struct Material {
     float4 color;
@@ -73,6 +80,7 @@ Surface surface_at(uint object_index, uint primitive, float2 weights)
     float3 reach = mul(abs(transform), float4(abs(a.position) + abs(edge1) + abs(edge2), 1));
     surface.reach = max(reach.x, max(reach.y, reach.z));
     surface.material = materials[object.material];
+    surface.material.color.rgb *= INTERPOLATE(tint());
     return surface;
 }
 

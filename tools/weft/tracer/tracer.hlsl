@@ -55,11 +55,13 @@ struct Path {
             radiance += bounce > 0 ? light * min(1, BRIGHTEST_BOUNCE / peak) : light;
     }
 
-    void add_found(float3 light, float light_density) { add(density > 0 ? light * share(density, light_density) : light); }
-
-    void add_sampled(Reflector surface, float3x3 frame, float choice)
+    void add_found(float3 light, float light_density)
     {
-        Arrival arrival = choose_light(origin, choice, random.next());
+        add(density > 0 ? light * share(density, light_density) : light);
+    }
+
+    void add_sampled(Reflector surface, float3x3 frame, Arrival arrival)
+    {
         float4 reflected = surface.evaluate(mul(frame, arrival.direction));
         float3 light = reflected.rgb * arrival.radiance / arrival.density;
         if (!any(light > 0))
@@ -87,7 +89,9 @@ struct Path {
         origin = surface.position + margin;
         float3x3 frame = frame_around(normal);
         Reflector layers = reflector(color, surface.material, mul(frame, -direction));
-        add_sampled(layers, frame, choices.y);
+        [loop] for (uint kind = 0; kind < KIND_COUNT; kind++)
+            if (is_present(kind))
+                add_sampled(layers, frame, sample_light(kind, origin, choices.y, random.next()));
         float3 chosen = layers.choose(random.next(), choices.x);
         float4 reflected = layers.evaluate(chosen);
         direction = mul(chosen, frame);
@@ -102,7 +106,7 @@ struct Path {
         if (hit.object == NOTHING) {
             add(skylight(direction));
             if (dot(direction, sun) > SUN_COSINE)
-                add_found(SUNLIGHT, kind_chance() * SUN_DENSITY);
+                add_found(SUNLIGHT, SUN_DENSITY);
             return false;
         }
         Surface surface = surface_at(hit.object, hit.primitive, hit.weights);

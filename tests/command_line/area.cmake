@@ -1,0 +1,1 @@
+add_dependencies(${program} weft-cli hello_triangle)
