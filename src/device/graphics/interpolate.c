@@ -25,19 +25,6 @@ void centroid_offset(const struct stage_state *state, float offset[2])
     }
 }
 
-static void mode_offset(const struct stage_state *state, uint32_t mode, float offset[2])
-{
-    offset[0] = offset[1] = 0;
-    if (mode == INTERPOLATE_CENTROID || mode == INTERPOLATE_SCREEN_CENTROID) {
-        if (kernel_constants.per_sample)
-            sample_offset(state, state->sample, offset);
-        else
-            centroid_offset(state, offset);
-    }
-    if (mode == INTERPOLATE_SAMPLE || mode == INTERPOLATE_SCREEN_SAMPLE)
-        sample_offset(state, state->sample, offset);
-}
-
 float interpolate_depth(const struct invocation *in, const float offset[2])
 {
     const struct pixel_planes *planes = &((const struct stage_state *)in->state)->planes;
@@ -57,24 +44,29 @@ static float plane_value(const struct invocation *in, uint32_t plane, const floa
     return mad(planes->per_x[plane], x, mad(planes->per_y[plane], y, planes->at_origin[plane]));
 }
 
-/* The weight of vertex 1 or 2. Over w, times that vertex's own w, it is linear on the screen. */
-static float weight(const struct invocation *in, uint32_t vertex, uint32_t mode, const float offset[2])
+/* The weights of vertices 1 and 2. Over w, times that vertex's own w, one is linear on the screen. */
+struct weights {
+    float of[2][2]; /* In perspective, and on the screen. */
+};
+
+static struct weights find_weights(const struct invocation *in, const float offset[2])
 {
-    const struct stage_state *state = in->state;
-    bool on_screen =
-        mode == INTERPOLATE_SCREEN || mode == INTERPOLATE_SCREEN_CENTROID || mode == INTERPOLATE_SCREEN_SAMPLE;
-    float w = on_screen ? state->planes.w[vertex] : 1 / plane_value(in, PLANE_Q, offset);
-    return plane_value(in, PLANE_U + vertex - 1, offset) * w;
+    const float *ws = ((const struct stage_state *)in->state)->planes.w;
+    float w = 1 / plane_value(in, PLANE_Q, offset), u = plane_value(in, PLANE_U, offset), v = plane_value(in, PLANE_V, offset);
+    return (struct weights){ { { u * w, v * w }, { u * ws[1], v * ws[2] } } };
 }
 
-static uint32_t interpolate(const struct invocation *in, uint32_t word, uint32_t mode, const float offset[2])
+static bool is_on_screen(uint32_t mode)
 {
-    uint32_t *const *values = ((const struct stage_state *)in->state)->vertex_inputs;
-    if (mode <= INTERPOLATE_CONSTANT)
-        return values[0][word];
-    float first = bits_float(values[0][word]);
-    float along = mad(bits_float(values[1][word]) - first, weight(in, 1, mode, offset), first);
-    return float_bits(mad(bits_float(values[2][word]) - first, weight(in, 2, mode, offset), along));
+    return (1 << INTERPOLATE_SCREEN | 1 << INTERPOLATE_SCREEN_CENTROID | 1 << INTERPOLATE_SCREEN_SAMPLE) >> mode & 1;
+}
+
+static uint32_t interpolate(const struct stage_state *state, uint32_t word, uint32_t mode, const float weights[2])
+{
+    uint32_t *const *values = state->vertex_inputs;
+    float first = bits_float(values[0][word]), along = mad(bits_float(values[1][word]) - first, weights[0], first);
+    float value = mad(bits_float(values[2][word]) - first, weights[1], along);
+    return mode <= INTERPOLATE_CONSTANT ? values[0][word] : float_bits(value);
 }
 
 static float position(const struct invocation *in, uint32_t component, const float offset[2])
@@ -84,9 +76,9 @@ static float position(const struct invocation *in, uint32_t component, const flo
     return component == 2 ? interpolate_depth(in, offset) : 1 / plane_value(in, PLANE_Q, offset);
 }
 
-static float barycentric(const struct invocation *in, uint32_t vertex, uint32_t mode, const float offset[2])
+static float barycentric(const float weights[2], uint32_t vertex)
 {
-    return vertex ? weight(in, vertex, mode, offset) : 1 - weight(in, 1, mode, offset) - weight(in, 2, mode, offset);
+    return vertex == 0 ? 1 - weights[0] - weights[1] : vertex == 1 ? weights[0] : weights[1];
 }
 
 uint32_t evaluate_input(const struct invocation *in, const struct stage_element *element, uint32_t word,
@@ -94,17 +86,28 @@ uint32_t evaluate_input(const struct invocation *in, const struct stage_element 
 {
     if (element->system_value == VALUE_POSITION)
         return float_bits(position(in, word - element->word, offset));
+    struct weights weights = find_weights(in, offset);
+    const float *chosen = weights.of[is_on_screen(element->interpolation)];
     if (element->system_value == VALUE_BARYCENTRICS)
-        return float_bits(barycentric(in, word - element->word, element->interpolation, offset));
-    return interpolate(in, word, element->interpolation, offset);
+        return float_bits(barycentric(chosen, word - element->word));
+    return interpolate(in->state, word, element->interpolation, chosen);
 }
 
-static void generate_input(const struct invocation *in, const struct generated_input *input)
+enum place { AT_CENTRE, AT_CENTROID, AT_SAMPLE, PLACE_COUNT };
+
+static enum place mode_place(uint32_t mode)
+{
+    bool centroid = (1 << INTERPOLATE_CENTROID | 1 << INTERPOLATE_SCREEN_CENTROID) >> mode & 1;
+    if (mode >= INTERPOLATE_SAMPLE || (centroid && kernel_constants.per_sample))
+        return AT_SAMPLE;
+    return centroid ? AT_CENTROID : AT_CENTRE;
+}
+
+static void generate_input(const struct invocation *in, const struct generated_input *input, const float offset[2],
+                           const float weights[2])
 {
     const struct stage_state *state = in->state;
     uint32_t *value = &state->inputs[input->word];
-    float offset[2];
-    mode_offset(state, input->interpolation, offset);
     if (input->system_value == VALUE_POSITION) {
         UNROLL
         for (uint32_t i = 0; i < 4; i++)
@@ -112,7 +115,7 @@ static void generate_input(const struct invocation *in, const struct generated_i
     } else if (input->system_value == VALUE_BARYCENTRICS) {
         UNROLL
         for (uint32_t i = 0; i < 3; i++)
-            value[i] = float_bits(barycentric(in, i, input->interpolation, offset));
+            value[i] = float_bits(barycentric(weights, i));
     } else if (input->system_value == VALUE_FRONT_FACE) {
         *value = state->primitive_flags & PRIMITIVE_FRONT ? ~0u : 0;
     } else if (input->system_value == VALUE_PRIMITIVE_ID) {
@@ -122,17 +125,24 @@ static void generate_input(const struct invocation *in, const struct generated_i
     }
 }
 
+/* Every kind of weight is found before the loops, which keeps what is unrolled small. The unused ones fall away. */
 void interpolate_inputs(const struct invocation *in)
 {
     const struct stage_state *state = in->state;
+    float offsets[PLACE_COUNT][2] = { 0 };
+    centroid_offset(state, offsets[AT_CENTROID]);
+    sample_offset(state, state->sample, offsets[AT_SAMPLE]);
+    const struct weights weights[PLACE_COUNT] = { find_weights(in, offsets[AT_CENTRE]), find_weights(in, offsets[AT_CENTROID]),
+                                                  find_weights(in, offsets[AT_SAMPLE]) };
     UNROLL
     for (uint32_t i = 0; i < kernel_constants.varying_count; i++) {
-        const struct varying *varying = &kernel_constants.varyings[i];
-        float offset[2];
-        mode_offset(state, varying->interpolation, offset);
-        state->inputs[varying->word] = interpolate(in, varying->word, varying->interpolation, offset);
+        uint32_t word = kernel_constants.varyings[i].word, mode = kernel_constants.varyings[i].interpolation;
+        state->inputs[word] = interpolate(state, word, mode, weights[mode_place(mode)].of[is_on_screen(mode)]);
     }
     UNROLL
-    for (uint32_t i = 0; i < kernel_constants.generated_count; i++)
-        generate_input(in, &kernel_constants.generated[i]);
+    for (uint32_t i = 0; i < kernel_constants.generated_count; i++) {
+        const struct generated_input *input = &kernel_constants.generated[i];
+        enum place place = mode_place(input->interpolation);
+        generate_input(in, input, offsets[place], weights[place].of[is_on_screen(input->interpolation)]);
+    }
 }

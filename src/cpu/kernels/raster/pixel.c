@@ -122,18 +122,27 @@ static bool test_sample(const struct invocation *in, const struct tile_view *vie
     return passes;
 }
 
-static void write_sample(const struct stage_state *state, const struct quad *quads, uint32_t *planes, uint32_t target,
-                         uint32_t sample)
+static void write_target(const struct stage_state *state, const struct tile_view *view, const struct quad *quads,
+                         uint32_t target, uint32_t coverage)
 {
-    uint32_t words = divide_up(format_info(kernel_constants.targets[target].format)->bytes, 4), element[4] = { 0 };
-    uint32_t plane_words = TILE_PIXELS * kernel_constants.target_samples;
+    uint32_t format = kernel_constants.targets[target].format, samples = kernel_constants.target_samples;
+    uint32_t *planes = format ? constant_pointer(&view->colors[target]) : NULL;
+    if (!planes)
+        return;
+    /* No branch goes round merge_color(), so that the samples share whatever does not depend on the old element. */
     UNROLL
-    for (uint32_t i = 0; i < words; i++)
-        element[i] = load_sample(quads, planes + i * plane_words, sample);
-    merge_color(state, target, element);
-    UNROLL
-    for (uint32_t i = 0; i < words; i++)
-        store_sample(quads, planes + i * plane_words, sample, element[i]);
+    for (uint32_t sample = 0; sample < samples; sample++) {
+        uint32_t words = divide_up(format_info(format)->bytes, 4), element[4] = { 0 };
+        UNROLL
+        for (uint32_t i = 0; i < words; i++)
+            element[i] = load_sample(quads, planes + i * TILE_PIXELS * samples, sample);
+        merge_color(state, target, element);
+        if (!(coverage >> sample & 1))
+            continue;
+        UNROLL
+        for (uint32_t i = 0; i < words; i++)
+            store_sample(quads, planes + i * TILE_PIXELS * samples, sample, element[i]);
+    }
 }
 
 static void merge(const struct invocation *in, struct tile_view *view, const struct quad *quads,
@@ -147,14 +156,10 @@ static void merge(const struct invocation *in, struct tile_view *view, const str
                 coverage &= ~(1u << sample);
         view->passed[wave_lane()] += __builtin_popcount(coverage);
     }
-    UNROLL
-    for (uint32_t target = 0; target < TARGET_COUNT; target++) {
-        uint32_t *planes = kernel_constants.targets[target].format ? constant_pointer(&view->colors[target]) : NULL;
-        UNROLL
-        for (uint32_t sample = 0; planes && sample < kernel_constants.target_samples; sample++)
-            if (coverage >> sample & 1)
-                write_sample(in->state, quads, planes, target, sample);
-    }
+    /* Not a loop: with a constant target, inlining drops the code of all other formats before anything copies it. */
+#define WRITE(target) write_target(in->state, view, quads, target, coverage)
+    WRITE(0), WRITE(1), WRITE(2), WRITE(3), WRITE(4), WRITE(5), WRITE(6), WRITE(7);
+#undef WRITE
 }
 
 void pixel_kernel(const struct launch *launch, struct tile_view *view, const struct quad *quads, void *sample)
