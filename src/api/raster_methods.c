@@ -69,7 +69,8 @@ void METHOD list_IASetIndexBuffer(struct command_list *list, const D3D12_INDEX_B
 void METHOD list_IASetVertexBuffers(struct command_list *list, UINT first, UINT count,
                                     const D3D12_VERTEX_BUFFER_VIEW *views)
 {
-    if (accepts_slots(list, "IASetVertexBuffers", ON_GRAPHICS, first, count, D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT))
+    /* Windows ignores the call without views. */
+    if (accepts_slots(list, "IASetVertexBuffers", ON_GRAPHICS, first, count, D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT) && views)
         SET_DRAW_STATE(list, vertex_buffers[first], views, count);
 }
 

@@ -87,6 +87,7 @@ struct graphics_state {
     uint32_t culled_faces;
     bool front_counter_clockwise, wireframe, clips_depth, conservative;
     bool pixel_centers;   /* Coverage is found at the centre, and holds for every sample. */
+    bool smooth_lines; /* Alpha-antialiased. */
     float line_width;     /* Of quadrilateral lines; 0 for aliased ones. */
     uint32_t samples;     /* Of the rasteriser. They differ from the targets' under ForcedSampleCount. */
     uint32_t target_samples, sample_mask;

@@ -44,6 +44,7 @@ typedef float plane_values __attribute__((ext_vector_type(PLANE_COUNT)));
 enum primitive_flag {
     PRIMITIVE_FRONT = 0x1,
     PRIMITIVE_WHOLE_PIXELS = 0x2, /* The test at a pixel's centre holds for all its samples. */
+    PRIMITIVE_SMOOTH = 0x4, /* An antialiased line through the origin, along the first edge. */
 };
 
 /* Kernels read it in rows of four words. */

@@ -159,7 +159,7 @@ static int32_t first_pixel_ahead(const struct corner *point, uint32_t major, boo
 }
 
 /* A pixel is drawn when the line leaves its diamond. That is one pixel for each step along the major axis: the one
- * between two edges, half a pixel to either side of the line. */
+ * between two edges, half a pixel to either side of the line. An antialiased line has them a pixel away, at right angles. */
 static void add_aliased_line(struct setup *setup, const struct corner *from, const struct corner *to)
 {
     const int32_t start[2] = { from->x, from->y }, way[2] = { to->x - from->x, to->y - from->y };
@@ -171,16 +171,20 @@ static void add_aliased_line(struct setup *setup, const struct corner *from, con
     *out = (struct primitive){ .flags = 0 };
     if (!pixels_in_range(setup->viewport, major, low * SUBPIXELS, high * SUBPIXELS, 0, out->box) ||
         !pixels_in_range(setup->viewport, minor, start[minor] + MIN(way[minor], 0), start[minor] + MAX(way[minor], 0),
-                         SUBPIXELS, out->box))
+                         2 * SUBPIXELS, out->box))
         return;
 
     int32_t slopes[2];
     slopes[major] = way[minor] * sign;
     slopes[minor] = -way[major] * sign;
     int64_t at_start = (int64_t)slopes[0] * start[0] + (int64_t)slopes[1] * start[1];
-    int64_t half_pixel = (int64_t)way[major] * sign * (SUBPIXELS / 2);
-    out->edges[0] = (struct edge){ -slopes[0], -slopes[1], half_pixel + at_start };
-    out->edges[1] = (struct edge){ slopes[0], slopes[1], half_pixel - at_start - 1 };
+    int64_t margin = (int64_t)way[major] * sign * (SUBPIXELS / 2);
+    if (setup->state->smooth_lines) {
+        setup->flags |= PRIMITIVE_SMOOTH;
+        margin = (int64_t)(__builtin_sqrt((double)way[0] * way[0] + (double)way[1] * way[1]) * SUBPIXELS);
+    }
+    out->edges[0] = (struct edge){ -slopes[0], -slopes[1], margin + at_start };
+    out->edges[1] = (struct edge){ slopes[0], slopes[1], margin - at_start - 1 };
     set_origin(out, from);
     *(major ? &out->per_y : &out->per_x) = (to->values - from->values) / ((float)way[major] * (1.0f / SUBPIXELS));
     finish(setup, true);

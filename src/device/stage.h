@@ -106,7 +106,7 @@ struct stage_constants {
     uint32_t varying_count;
     struct varying varyings[REGISTER_WORDS]; /* The words that follow a vertex's position. */
     uint32_t samples, target_samples, sample_mask;
-    bool per_sample, conservative, alpha_to_coverage;
+    bool per_sample, conservative, smooth_lines, alpha_to_coverage;
     bool writes_coverage, writes_depth, writes_stencil;
     bool late_tests, tests_depth, tests_stencil;
     struct target_blend targets[TARGET_COUNT];
@@ -121,6 +121,7 @@ struct pixel_planes {
     float at_origin[PLANE_COUNT], per_x[PLANE_COUNT], per_y[PLANE_COUNT];
     float origin[2];
     float w[3]; /* Of the vertices. */
+    int32_t first_edge[4]; /* As a struct edge. */
 };
 
 /* The arrays are the kernel's locals, each apart, so that one that is indexed leaves the others in registers. */
@@ -162,6 +163,8 @@ void centroid_offset(const struct stage_state *state, float offset[2]);
 float interpolate_depth(const struct invocation *in, const float offset[2]);
 
 /* device/graphics/merge.c */
+/* Scales the first target's alpha by how much of the pixel an antialiased line covers. */
+void fade_smooth_line(const struct invocation *in);
 /* The samples that are left after the shader's own coverage. */
 uint32_t shaded_coverage(const struct stage_state *state);
 /* Runs the tests that follow the shader on one sample, and updates its depth and stencil. */

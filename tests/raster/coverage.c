@@ -201,6 +201,17 @@ TEST(lines_draw_the_pixels_whose_diamonds_they_leave)
     EXPECT_RED(&canvas, 1, count_lines(ends, LINES, x, y), 0);
 }
 
+TEST(an_antialiased_line_shares_its_alpha_between_the_nearest_pixels)
+{
+    struct canvas canvas = make_canvas(t, 8, 8, 1, R32, 0);
+    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = canvas_desc(&canvas, "vertex", "pixel.flat");
+    desc.RasterizerState.AntialiasedLineEnable = TRUE;
+    client_blend(&desc, D3D12_BLEND_SRC_ALPHA, D3D12_BLEND_ONE);
+    const struct point ends[] = { at(&canvas, 2.75, 0, 0, 1), at(&canvas, 2.75, 8, 0, 1) };
+    canvas_draw(&canvas, client_graphics_pipeline(t, &desc), TOPOLOGY(LINELIST), ends, 2);
+    EXPECT_RED(&canvas, 1, x == 2 ? 0.75 : x == 3 ? 0.25 : 0, 1e-6);
+}
+
 TEST(wireframe_draws_a_triangles_edges_once_and_not_those_of_clipping)
 {
     struct canvas canvas = make_canvas(t, 16, 16, 1, R32, 0);

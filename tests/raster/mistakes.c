@@ -35,7 +35,6 @@ TEST(a_wrong_pipeline_is_refused_with_the_reason)
     EXPECT_REFUSED(desc.SampleDesc.Count = 3, "SampleDesc.Count is 3");
     EXPECT_REFUSED(desc.NumRenderTargets = 9, "NumRenderTargets is 9; the most is 8");
     EXPECT_REFUSED(desc.RTVFormats[3] = R32, "RTVFormats[3] is R32_FLOAT, but NumRenderTargets is 1");
-    EXPECT_REFUSED(desc.RTVFormats[0] = DXGI_FORMAT_D32_FLOAT, "D32_FLOAT, which a render target cannot have");
     EXPECT_REFUSED((desc.RTVFormats[0] = DXGI_FORMAT_R8_UINT, client_blend(&desc, 1, 1)), "R8_UINT cannot be blended");
     EXPECT_REFUSED((desc.StreamOutput = (D3D12_STREAM_OUTPUT_DESC){ &absent, 1 }), "names NORMAL0, which VS does not write");
     EXPECT_REFUSED((desc.StreamOutput = (D3D12_STREAM_OUTPUT_DESC){ &color, 1, &(UINT){ 8 }, 1 }), "has a stride of 8");

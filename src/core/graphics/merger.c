@@ -63,6 +63,9 @@ static HRESULT check_target(const struct builder *builder, uint32_t target, cons
 {
     const D3D12_GRAPHICS_PIPELINE_STATE_DESC *d3d = builder->d3d;
     DXGI_FORMAT format = d3d->RTVFormats[target];
+    bool has_two_sources = blends_two_sources(&d3d->BlendState.RenderTarget[0]);
+    if (target && d3d->BlendState.IndependentBlendEnable && (has_two_sources ? desc->BlendEnable : blends_two_sources(desc) && format))
+        return BUILD_FAIL(builder, "target %u has BlendEnable; with a second source, only target 0 can", target);
     if (format == DXGI_FORMAT_UNKNOWN)
         return S_OK;
     if (target >= d3d->NumRenderTargets)
@@ -75,14 +78,12 @@ static HRESULT check_target(const struct builder *builder, uint32_t target, cons
     if (!writes_target(builder_entry(builder, RUN_PIXEL), target))
         return S_OK;
     if (!(format_info(format)->uses & USE_TARGET))
-        return BUILD_FAIL(builder, "RTVFormats[%u] is %s, which a render target cannot have", target,
-                      weft_format_name(format));
+        WARN("%s: RTVFormats[%u] is %s, which a render target cannot have; it is not written", builder->desc->call, target,
+             weft_format_name(format));
     if (desc->BlendEnable && format_is_integer(format))
         return BUILD_FAIL(builder, "target %u has BlendEnable, but %s cannot be blended", target, weft_format_name(format));
-    if (target && blends_two_sources(desc) && d3d->BlendState.IndependentBlendEnable)
-        return BUILD_FAIL(builder, "target %u blends with a second source, which only target 0 can", target);
-    if (target && blends_two_sources(&d3d->BlendState.RenderTarget[0]) && desc->RenderTargetWriteMask)
-        return BUILD_FAIL(builder, "target 0 blends with a second source, so target %u cannot be written", target);
+    if (target && has_two_sources)
+        return BUILD_FAIL(builder, "target 0 blends with a second source, so RTVFormats[%u] must be UNKNOWN", target);
     return S_OK;
 }
 
@@ -90,7 +91,7 @@ static void build_target(struct builder *builder, uint32_t target, const D3D12_R
 {
     DXGI_FORMAT format = builder->d3d->RTVFormats[target];
     uint32_t written[4], all[4];
-    if (format == DXGI_FORMAT_UNKNOWN || !(desc->RenderTargetWriteMask & 0xf) ||
+    if (!(format_info(format)->uses & USE_TARGET) || !(desc->RenderTargetWriteMask & 0xf) ||
         !writes_target(builder_entry(builder, RUN_PIXEL), target))
         return;
     struct target_blend *blend = &builder->program.constants[RUN_PIXEL].targets[target];
@@ -149,6 +150,7 @@ static void build_pixel_stage(struct builder *builder)
     constants->samples = state->samples;
     constants->target_samples = state->target_samples;
     constants->sample_mask = state->sample_mask;
+    constants->smooth_lines = state->smooth_lines && !format_is_integer(builder->d3d->RTVFormats[0]);
     constants->conservative = state->conservative;
     constants->per_sample = state->per_sample =
         runs_per_sample(use->entry) && state->target_samples > 1 && !state->pixel_centers;

@@ -149,6 +149,7 @@ static HRESULT build_rasterizer(struct builder *builder)
     state->clips_depth = desc->DepthClipEnable;
     state->conservative = desc->ConservativeRaster != D3D12_CONSERVATIVE_RASTERIZATION_MODE_OFF;
     state->line_width = builder->desc->line_width;
+    state->smooth_lines = desc->AntialiasedLineEnable && state->line_width == 0;
     if (state->conservative && state->wireframe)
         return BUILD_FAIL(builder, "conservative rasterisation needs FillMode SOLID");
     builder->pipeline->standard_samples = forced;

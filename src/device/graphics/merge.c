@@ -26,6 +26,19 @@ enum blend_factor {
 };
 enum blend_operation { BLEND_ADD = 1, BLEND_SUBTRACT, BLEND_REVERSE_SUBTRACT, BLEND_MIN, BLEND_MAX };
 
+void fade_smooth_line(const struct invocation *in)
+{
+    const struct stage_state *state = in->state;
+    const struct pixel_planes *planes = &state->planes;
+    if (!kernel_constants.smooth_lines)
+        return;
+    float a = (float)planes->first_edge[0], b = (float)planes->first_edge[1];
+    float x = (float)(int32_t)in->thread[0] - planes->origin[0], y = (float)(int32_t)in->thread[1] - planes->origin[1];
+    float distance = __builtin_fabsf(a * x + b * y) / __builtin_sqrtf(a * a + b * b);
+    float alpha = bits_float(state->outputs[3]);
+    state->outputs[3] = float_bits(state->primitive_flags & PRIMITIVE_SMOOTH ? alpha * (1 - MIN(distance, 1)) : alpha);
+}
+
 uint32_t shaded_coverage(const struct stage_state *state)
 {
     uint32_t samples = kernel_constants.samples, coverage = state->coverage;

@@ -40,6 +40,7 @@ static void load_vertex_row(const struct quad *quads, uint32_t vertex, uint32_t 
 static void load_primitive(const struct quad *quads, struct stage_state *state)
 {
     uint32_t row[4];
+    load_primitive_row(quads, offsetof(struct primitive, edges), state->planes.first_edge);
     load_primitive_row(quads, offsetof(struct primitive, at_origin), state->planes.at_origin);
     load_primitive_row(quads, offsetof(struct primitive, per_x), state->planes.per_x);
     load_primitive_row(quads, offsetof(struct primitive, per_y), state->planes.per_y);
@@ -148,6 +149,7 @@ static void write_target(const struct stage_state *state, const struct tile_view
 static void merge(const struct invocation *in, struct tile_view *view, const struct quad *quads,
                   const float depth_range[2])
 {
+    fade_smooth_line(in);
     uint32_t coverage = shaded_coverage(in->state);
     if (kernel_constants.late_tests) {
         UNROLL
