@@ -19,7 +19,10 @@ void raster_features(const struct weft_device *device, struct features *features
     features->options13.InvertedViewportHeightFlipsYSupported = TRUE;
     features->options13.InvertedViewportDepthFlipsZSupported = TRUE;
     features->options13.AlphaBlendFactorSupported = TRUE;
+    features->options14.IndependentFrontAndBackStencilRefMaskSupported = TRUE;
     features->options15.TriangleFanSupported = TRUE;
+    features->options15.DynamicIndexBufferStripCutSupported = TRUE;
+    features->options16.DynamicDepthBiasSupported = TRUE;
     features->options19.RasterizerDesc2Supported = TRUE;
     features->options19.NarrowQuadrilateralLinesSupported = TRUE;
     features->options18.RenderPassesValid = TRUE;
