@@ -60,7 +60,7 @@ function(add_bitcode backend)
     target_compile_definitions(weft_${backend}_bitcode PRIVATE WEFT_BITCODE)
     set_target_properties(weft_${backend}_bitcode PROPERTIES POSITION_INDEPENDENT_CODE OFF)
     set_target_properties(weft_${backend}_bitcode PROPERTIES COMPILE_OPTIONS
-        "${WEFT_WARNINGS};${WEFT_SEMANTICS};${ARGN};-emit-llvm;-O2;-g0;-ffreestanding;-fwrapv;-fconvergent-functions;-Xclang;-disable-llvm-passes")
+        "${WEFT_WARNINGS};${WEFT_SEMANTICS};${ARGN};-emit-llvm;-O2;-g0;-ffreestanding;-fwrapv;-fconvergent-functions;SHELL:-Xclang -disable-llvm-passes")
     set(library ${CMAKE_CURRENT_BINARY_DIR}/${backend}.bc)
     add_custom_command(OUTPUT ${library} COMMAND_EXPAND_LISTS VERBATIM
         COMMAND ${LLVM_BIN}/llvm-link $<TARGET_OBJECTS:weft_${backend}_bitcode> -o ${library}.linked
@@ -69,7 +69,7 @@ function(add_bitcode backend)
     weft_embed(weft_internal ${backend}_bitcode ${library})
 endfunction()
 add_bitcode(cpu -march=x86-64-v3)
-add_bitcode(cuda --target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx70)
+add_bitcode(cuda --target=nvptx64-nvidia-cuda -march=sm_70 "SHELL:-Xclang -target-feature -Xclang +ptx77")
 
 # LLVM stays hidden: Mesa and other hosts bring their own into the process.
 add_library(weft SHARED version.c)

@@ -3,6 +3,7 @@
 
 #include "compiler/shader.h"
 #include "device/shader_group.h"
+#include "util/log.h"
 #include "util/settings.h"
 
 struct weft_device;
@@ -27,6 +28,13 @@ struct stream {
     struct weft_device *device;
     struct fault *fault; /* FAULT_COUNT of them, which both the host and device code can reach. */
 };
+
+static inline HRESULT fail_as_hung(uint32_t seconds)
+{
+    return FAIL(DXGI_ERROR_DEVICE_HUNG,
+                "a shader has hung: one wave ran for more than %u seconds. If it needs that long, raise WEFT_TIMEOUT",
+                seconds);
+}
 
 struct ray_group_desc {
     struct shader_identifier identifier;

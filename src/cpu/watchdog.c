@@ -1,7 +1,7 @@
 #include "cpu/watchdog.h"
 
+#include "core/backend.h"
 #include "cpu/code.h"
-#include "util/log.h"
 #include "util/thread.h"
 
 #include <stdlib.h>
@@ -90,10 +90,5 @@ bool watchdog_fired(const struct watchdog *watchdog)
 
 HRESULT watchdog_check(const struct watchdog *watchdog)
 {
-    if (!watchdog_fired(watchdog))
-        return S_OK;
-    return FAIL(DXGI_ERROR_DEVICE_HUNG,
-                "a shader has hung: one wave ran for more than %u seconds. If it needs that "
-                "long, raise WEFT_TIMEOUT",
-                watchdog->seconds);
+    return watchdog_fired(watchdog) ? fail_as_hung(watchdog->seconds) : S_OK;
 }

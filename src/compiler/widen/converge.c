@@ -1,0 +1,114 @@
+#include "compiler/widen/converge.h"
+
+#include "compiler/widen/widener.h"
+#include "util/log.h"
+
+struct walk {
+    struct widener *w;
+    LLVMValueRef wave;        /* The lanes that entered. */
+    LLVMValueRef next;        /* A local: the index of the block that this lane runs next. */
+    LLVMBasicBlockRef *gates; /* One before each block, through which all lanes pass. */
+};
+
+static LLVMValueRef call_nvvm(struct widener *w, const char *name, LLVMValueRef *arguments, unsigned count)
+{
+    LLVMValueRef function = LLVMGetIntrinsicDeclaration(w->module, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0);
+    return ir_call(w->b, function, arguments, count);
+}
+
+static LLVMValueRef ballot(const struct walk *walk, LLVMValueRef condition)
+{
+    return call_nvvm(walk->w, "llvm.nvvm.vote.ballot.sync", (LLVMValueRef[]){ walk->wave, condition }, 2);
+}
+
+static LLVMValueRef index_of(const struct widener *w, const struct block *block)
+{
+    return LLVMConstInt(w->i32, block->index, false);
+}
+
+static void answer_masks(const struct walk *walk, const struct block *block, LLVMValueRef chosen)
+{
+    LLVMValueRef mask = chosen ? NULL : walk->wave;
+    FOR_EACH_INSTRUCTION (instruction, block->scalar) {
+        if (strcmp(ir_callee_name(instruction), "wave_mask") != 0)
+            continue;
+        mask = mask ? mask : ballot(walk, chosen);
+        LLVMReplaceAllUsesWith(instruction, mask);
+        LLVMInstructionEraseFromParent(instruction);
+    }
+}
+
+/* A block's branch becomes a note of where the lane goes, and the way on to the next gate. */
+static void note_choice(const struct walk *walk, const struct block *block)
+{
+    struct widener *w = walk->w;
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block->scalar), choice = index_of(w, block->successors[0]);
+    LLVMPositionBuilderBefore(w->b, branch);
+    if (block->successor_count == 2)
+        choice = LLVMBuildSelect(w->b, LLVMGetCondition(branch), choice, index_of(w, block->successors[1]), "");
+    LLVMBuildStore(w->b, choice, walk->next);
+    LLVMBuildBr(w->b, walk->gates[block->index + 1]);
+    LLVMInstructionEraseFromParent(branch);
+}
+
+static void build_gate(const struct walk *walk, const struct block *block)
+{
+    struct widener *w = walk->w;
+    LLVMPositionBuilderAtEnd(w->b, walk->gates[block->index]);
+    LLVMValueRef next = LLVMBuildLoad2(w->b, w->i32, walk->next, "");
+    LLVMValueRef chosen = LLVMBuildICmp(w->b, LLVMIntEQ, next, index_of(w, block), "");
+    if (block->scalar) {
+        answer_masks(walk, block, chosen);
+        LLVMBuildCondBr(w->b, chosen, block->scalar, walk->gates[block->index + 1]);
+        note_choice(walk, block);
+        return;
+    }
+    /* A loop's turn: all go round while any lane does. */
+    const struct block *header = block->loop->header;
+    LLVMBuildStore(w->b, LLVMBuildSelect(w->b, chosen, index_of(w, header), next, ""), walk->next);
+    LLVMBuildCondBr(w->b, LLVMBuildIsNotNull(w->b, ballot(walk, chosen), ""), walk->gates[header->index],
+                    walk->gates[block->index + 1]);
+}
+
+static HRESULT build_walk(struct widener *w)
+{
+    if (setjmp(w->way_out))
+        return w->result;
+    if (!analyse_flow(w))
+        return FAIL(E_FAIL, "a shader has a loop with several entries, which could not be untangled");
+    struct walk walk = { w, .gates = NEW(w, LLVMBasicBlockRef, w->block_count) };
+    for (uint32_t i = 1; i < w->block_count; i++)
+        walk.gates[i] = LLVMAppendBasicBlockInContext(w->context, w->scalar_kernel, "");
+
+    LLVMPositionBuilderBefore(w->b, LLVMGetFirstInstruction(w->blocks[0]->scalar));
+    walk.next = LLVMBuildAlloca(w->b, w->i32, "");
+    walk.wave = call_nvvm(w, "llvm.nvvm.activemask", NULL, 0);
+    answer_masks(&walk, w->blocks[0], NULL);
+    note_choice(&walk, w->blocks[0]);
+    for (uint32_t i = 1; i + 1 < w->block_count; i++)
+        build_gate(&walk, w->blocks[i]);
+    LLVMPositionBuilderAtEnd(w->b, walk.gates[w->block_count - 1]);
+    LLVMBuildRetVoid(w->b);
+    return S_OK;
+}
+
+HRESULT converge(struct program *program)
+{
+    if (!LLVMGetNamedFunction(program->module, "wave_mask"))
+        return S_OK;
+    struct widener w = {
+        .context = program->context,
+        .module = program->module,
+        .scalar_kernel = program->kernel,
+        .i32 = LLVMInt32TypeInContext(program->context),
+        .b = LLVMCreateBuilderInContext(program->context),
+    };
+    /* Values wait in memory while the edges change. */
+    HRESULT hr =
+        ir_run_passes(w.module, "function(lower-switch,break-crit-edges,fix-irreducible,loop-simplify,reg2mem)");
+    if (SUCCEEDED(hr))
+        hr = build_walk(&w);
+    LLVMDisposeBuilder(w.b);
+    free_allocations(&w);
+    return SUCCEEDED(hr) ? ir_run_passes(w.module, "function(sroa)") : hr;
+}

@@ -1,0 +1,22 @@
+/* What the host and the kernels of this back end both know. */
+#pragma once
+
+#include "device/fault.h"
+#include "device/launch.h"
+
+enum { WARP_LANES = 32 };
+
+/* In pinned memory, one for each stream. */
+struct stream_status {
+    struct fault faults[FAULT_COUNT];
+    uint32_t timeout_seconds;
+    uint32_t hung;
+};
+
+INLINE struct stream_status *stream_status(struct fault *faults) { return (struct stream_status *)faults; }
+
+/* A grid may be higher or deeper than one launch can be. */
+struct ray_launch {
+    struct launch launch;
+    uint32_t first[3];
+};

@@ -1,0 +1,42 @@
+/* What the compiler and the shared operations ask of this back end, in every stage. */
+#include "cuda/kernels/warp.h"
+#include "device/textures/routine.h"
+
+/* Direct3D allows a division the error of a reciprocal and a product. */
+float divide_f32(struct invocation *in, float x, float y) { return __nvvm_div_approx_ftz_f(x, y); }
+
+OUT_OF_LINE static void run_routine(uint32_t key_low, uint32_t key_high, const struct launch *launch,
+                                    const struct descriptor *view, const struct descriptor *sampler,
+                                    struct request *request)
+{
+    routine_run((uint64_t)key_high << 32 | key_low, launch, view, sampler, request);
+}
+
+void routine_call(uint32_t key_low, uint32_t key_high, const struct launch *launch, const struct descriptor *view,
+                  const struct descriptor *sampler, struct request *request)
+{
+    run_routine(key_low, key_high, launch, view, sampler, request);
+}
+
+/* Nothing outside can stop a kernel, so a thread looks at the clock itself, now and then. */
+enum { TURNS_BETWEEN_LOOKS = 1 << 16, TICK_SHIFT = 20 };
+
+/* Gives the tick at which the thread first looked. */
+PER_LANE static uint32_t look_at_clock(volatile struct stream_status *status, uint32_t started)
+{
+    uint32_t now = gpu_nanoseconds() >> TICK_SHIFT | 1;
+    uint64_t timeout = status->timeout_seconds * 1000000000ull >> TICK_SHIFT;
+    if (started && timeout && now - started > timeout)
+        status->hung = true;
+    if (status->hung)
+        __asm__ volatile("exit;");
+    return started ? started : now;
+}
+
+void loop_turn(struct invocation *in)
+{
+    if (UNLIKELY(++in->turns % TURNS_BETWEEN_LOOKS == 0))
+        in->started = look_at_clock(stream_status(constant_pointer(&in->launch->fault)), in->started);
+}
+
+void clock_kernel(uint64_t *const *to) { **to = gpu_nanoseconds(); }

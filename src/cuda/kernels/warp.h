@@ -1,0 +1,46 @@
+/* A GPU thread's place, and how it works with its warp and its block. For kernels only. */
+#pragma once
+
+#include "cuda/kernels/launch.h"
+
+#define FULL_WARP 0xffffffffu
+/* For a variable that a block shares, at file scope. */
+#define SHARED static __attribute__((address_space(3), loader_uninitialized))
+/* A pointer that is known to be to neither local nor shared memory, which makes its accesses cheaper. */
+#define GLOBAL(type, pointer) ((__attribute__((address_space(1))) type *)(pointer))
+/* Stays a function of its own. Unlike PER_LANE, it may be hot. */
+#define OUT_OF_LINE __attribute__((noinline))
+
+/* The block's cuda_grid.shared_bytes, aligned to 16. */
+extern __attribute__((address_space(3), aligned(16))) uint8_t dynamic_shared[];
+
+INLINE uint32_t thread_in_block(void) { return __nvvm_read_ptx_sreg_tid_x(); }
+INLINE uint32_t block_threads(void) { return __nvvm_read_ptx_sreg_ntid_x(); }
+INLINE uint32_t block_in_grid(void) { return __nvvm_read_ptx_sreg_ctaid_x(); }
+INLINE uint32_t grid_blocks(void) { return __nvvm_read_ptx_sreg_nctaid_x(); }
+INLINE uint32_t thread_in_grid(void) { return block_in_grid() * block_threads() + thread_in_block(); }
+INLINE uint32_t lane_in_warp(void) { return __nvvm_read_ptx_sreg_laneid(); }
+
+/* Every lane in `mask` that has not returned must make the same call. */
+INLINE uint32_t warp_ballot(uint32_t mask, bool condition) { return __nvvm_vote_ballot_sync(mask, condition); }
+INLINE uint32_t warp_read(uint32_t mask, uint32_t value, uint32_t lane)
+{
+    return __nvvm_shfl_sync_idx_i32(mask, (int)value, (int)lane, WARP_LANES - 1);
+}
+INLINE float warp_read_float(uint32_t mask, float value, uint32_t lane)
+{
+    return bits_float(warp_read(mask, float_bits(value), lane));
+}
+/* The lanes that hold the same value. */
+INLINE uint32_t warp_match(uint32_t mask, uint32_t value) { return __nvvm_match_any_sync_i32(mask, value); }
+INLINE void warp_sync(uint32_t mask) { __nvvm_bar_warp_sync(mask); }
+INLINE void block_sync(void) { __nvvm_bar_sync(0); }
+/* This thread's earlier writes reach the whole GPU before its later ones. */
+INLINE void gpu_fence(void) { __nvvm_membar_gl(); }
+
+INLINE uint64_t gpu_nanoseconds(void)
+{
+    uint64_t now;
+    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}

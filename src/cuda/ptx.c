@@ -1,0 +1,156 @@
+#include "cuda/ptx.h"
+
+#include "compiler/guard.h"
+#include "compiler/ir.h"
+#include "compiler/widen/converge.h"
+#include "util/log.h"
+
+#include <linux/limits.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define TRIPLE "nvptx64-nvidia-cuda"
+
+extern const unsigned char cuda_bitcode[];
+extern const size_t cuda_bitcode_size;
+
+static void set_text_attribute(LLVMValueRef function, const char *name, const char *value)
+{
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateStringAttribute(context, name, strlen(name), value, strlen(value)));
+}
+
+HRESULT ptx_build_program(const struct program_desc *desc, struct program *out)
+{
+    struct bitcode_library library = { cuda_bitcode, cuda_bitcode_size, TRIPLE,
+                                       "e-i64:64-i128:128-v16:16-v32:32-n16:32:64" };
+    HRESULT hr = program_build(desc, &library, out);
+    if (FAILED(hr))
+        return hr;
+    if (FAILED(hr = converge(out))) {
+        program_free(out);
+        return hr;
+    }
+    FOR_EACH_FUNCTION (function, out->module) {
+        if (!strncmp(ir_name(function), "converged_", strlen("converged_"))) {
+            ir_remove_attribute(function, "noinline");
+            ir_set_attribute(function, "alwaysinline", 0);
+        }
+    }
+    return S_OK;
+}
+
+static void annotate(const struct program *program, LLVMValueRef entry, const char *key, LLVMMetadataRef value)
+{
+    LLVMMetadataRef items[] = { LLVMValueAsMetadata(entry), LLVMMDStringInContext2(program->context, key, strlen(key)),
+                                value };
+    LLVMAddNamedMetadataOperand(
+        program->module, "nvvm.annotations",
+        LLVMMetadataAsValue(program->context, LLVMMDNodeInContext2(program->context, items, COUNT(items))));
+}
+
+static LLVMMetadataRef number(const struct program *program, uint32_t value)
+{
+    return LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(program->context), value, false));
+}
+
+/* Its one parameter is "grid constant": passed by value, and yet reached through a pointer without a copy. */
+static void add_entry(const struct program *program, struct ptx_entry desc)
+{
+    LLVMContextRef context = program->context;
+    LLVMValueRef entry = LLVMAddFunction(program->module, PTX_ENTRY_NAME, LLVMGlobalGetValueType(program->kernel));
+    LLVMTypeRef bytes = LLVMArrayType2(LLVMInt8TypeInContext(context), desc.argument_bytes);
+    LLVMAddAttributeAtIndex(entry, 1,
+                            LLVMCreateTypeAttribute(context, LLVMGetEnumAttributeKindForName("byval", 5), bytes));
+    LLVMSetParamAlignment(LLVMGetParam(entry, 0), 16);
+    LLVMBuilderRef b = LLVMCreateBuilderInContext(context);
+    LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(context, entry, ""));
+    ir_call(b, program->kernel, (LLVMValueRef[]){ LLVMGetParam(entry, 0) }, 1);
+    LLVMBuildRetVoid(b);
+    LLVMDisposeBuilder(b);
+    ir_set_attribute(entry, "convergent", 0);
+    ir_set_attribute(program->kernel, "alwaysinline", 0);
+
+    LLVMMetadataRef first = number(program, 1);
+    annotate(program, entry, "kernel", first);
+    annotate(program, entry, "grid_constant", LLVMMDNodeInContext2(context, &first, 1));
+    annotate(program, entry, "maxntidx", number(program, desc.threads));
+    if (desc.blocks)
+        annotate(program, entry, "minctasm", number(program, desc.blocks));
+    FOR_EACH_FUNCTION (function, program->module) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        LLVMSetLinkage(function, function == entry ? LLVMExternalLinkage : LLVMInternalLinkage);
+        if (!desc.keeps_denormals)
+            set_text_attribute(function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    }
+}
+
+static void register_target(void)
+{
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+}
+
+/* The driver optimises again, so this is mostly to get locals into registers once everything has been inlined. */
+static HRESULT optimise(const struct program *program, LLVMTargetMachineRef machine)
+{
+    static const char passes[] =
+        "always-inline,globaldce,ipsccp,function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+        "infer-address-spaces,sroa,gvn,correlated-propagation,jump-threading,instcombine<no-verify-fixpoint>,"
+        "loop-mssa(licm<no-allowspeculation>),dse,adce,simplifycfg),deadargelim,globaldce";
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(program->module, passes, machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    return llvm_check(error, "optimising a kernel");
+}
+
+static HRESULT emit(const struct program *program, LLVMTargetMachineRef machine, struct ptx **out)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef text;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, program->module, LLVMAssemblyFile, &message, &text)) {
+        HRESULT hr = FAIL(E_FAIL, "generating a kernel's PTX: %s", message);
+        LLVMDisposeMessage(message);
+        return hr;
+    }
+    if ((*out = calloc(1, sizeof **out + LLVMGetBufferSize(text) + 1))) {
+        (*out)->group_bytes = program->group_bytes;
+        memcpy((*out)->text, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+    }
+    LLVMDisposeMemoryBuffer(text);
+    return *out ? S_OK : FAIL(E_OUTOFMEMORY, "no memory for a kernel's PTX");
+}
+
+HRESULT ptx_write(struct program *program, struct ptx_entry entry, struct ptx **out)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_target);
+    LLVMTargetMachineRef machine =
+        LLVMCreateTargetMachine(LLVMGetTargetFromName("nvptx64"), TRIPLE, "sm_70", "+ptx77", LLVMCodeGenLevelDefault,
+                                LLVMRelocDefault, LLVMCodeModelDefault);
+    add_entry(program, entry);
+    HRESULT hr = optimise(program, machine);
+    if (SUCCEEDED(hr))
+        hr = emit(program, machine, out);
+    LLVMDisposeTargetMachine(machine);
+    return hr;
+}
+
+HRESULT ptx_dump(const char *name, const struct ptx *ptx)
+{
+    const char *folder = secure_getenv("WEFT_DUMP");
+    if (!folder)
+        return S_OK;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s.ptx", folder, name);
+    FILE *file = fopen(path, "we");
+    bool written = file && fputs(ptx->text, file) >= 0;
+    return file && !fclose(file) && written ? S_OK : FAIL(E_FAIL, "WEFT_DUMP: %s: %m", path);
+}

@@ -1,0 +1,142 @@
+/* The driver's entry points. There is one GPU, and its work is done before a call returns.
+ * With SIMULATOR_PTXAS naming NVIDIA's assembler, every module must satisfy that too. */
+#include "cuda/driver.h"
+
+#include "execute.h"
+#include "memory.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#define EXPORT __attribute__((visibility("default"))) CUresult
+#define LOCKED for (int once = (pthread_mutex_lock(&lock), 1); once; once = (pthread_mutex_unlock(&lock), 0))
+
+enum { INVALID_VALUE = 1, INVALID_CONTEXT = 201, INVALID_PTX = 218, ILLEGAL_ADDRESS = 700 };
+#define MEMORY_BYTES (8ull << 30)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int depth; /* Of the thread's stack of contexts. */
+static _Atomic CUresult failure;
+static size_t stack_limit = 1024;
+
+static CUresult status(void) { return depth ? failure : INVALID_CONTEXT; }
+
+EXPORT cuInit(unsigned flags) { return CUDA_SUCCESS; }
+EXPORT cuDriverGetVersion(int *version) { return *version = 12000, CUDA_SUCCESS; }
+EXPORT cuGetErrorString(CUresult error, const char **text)
+{
+    return *text = "an error in the simulated GPU", CUDA_SUCCESS;
+}
+EXPORT cuDeviceGetCount(int *count) { return *count = 1, CUDA_SUCCESS; }
+EXPORT cuDeviceGet(int *device, int ordinal) { return *device = ordinal; }
+EXPORT cuDeviceGetName(char *name, int size, int device) { return snprintf(name, size, "a simulated GPU") < 0; }
+EXPORT cuDeviceTotalMem_v2(size_t *bytes, int device) { return *bytes = MEMORY_BYTES, CUDA_SUCCESS; }
+EXPORT cuDevicePrimaryCtxRetain(CUcontext *context, int device) { return *context = (CUcontext)&lock, CUDA_SUCCESS; }
+EXPORT cuCtxPushCurrent_v2(CUcontext context) { return depth++, CUDA_SUCCESS; }
+EXPORT cuCtxPopCurrent_v2(CUcontext *context) { return depth ? (depth--, CUDA_SUCCESS) : INVALID_CONTEXT; }
+EXPORT cuCtxGetLimit(size_t *value, int limit) { return *value = stack_limit, status(); }
+EXPORT cuCtxSetLimit(int limit, size_t value) { return stack_limit = value, status(); }
+EXPORT cuStreamCreate(CUstream *stream, unsigned flags) { return *stream = (CUstream)&lock, status(); }
+EXPORT cuStreamDestroy_v2(CUstream stream) { return status(); }
+EXPORT cuStreamSynchronize(CUstream stream) { return status(); }
+EXPORT cuFuncSetAttribute(CUfunction function, int attribute, int value) { return status(); }
+EXPORT cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    return *function = (CUfunction)module, status();
+}
+
+EXPORT cuDeviceGetAttribute(int *value, int attribute, int device)
+{
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 7
+             : attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT   ? 2
+                                                                       : 0;
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate(void **pointer, size_t size, uint64_t tag)
+{
+    void *data = size <= MEMORY_BYTES && !status() ? aligned_alloc(256, align_up(size, 256)) : NULL;
+    if (!data)
+        return status() ? status() : CUDA_ERROR_OUT_OF_MEMORY;
+    LOCKED
+        region_add((uintptr_t)data | tag, size);
+    *pointer = (void *)((uintptr_t)data | tag);
+    return CUDA_SUCCESS;
+}
+
+static CUresult release(void *pointer, uint64_t tag)
+{
+    bool known = false;
+    LOCKED
+        known = ((uintptr_t)pointer & ON_GPU) == tag && region_remove((uintptr_t)pointer);
+    if (known)
+        free((void *)((uintptr_t)pointer & ~ON_GPU));
+    return known ? status() : INVALID_VALUE;
+}
+
+EXPORT cuMemAlloc_v2(void **pointer, size_t size) { return allocate(pointer, size, ON_GPU); }
+EXPORT cuMemHostAlloc(void **pointer, size_t size, unsigned flags) { return allocate(pointer, size, 0); }
+EXPORT cuMemFree_v2(void *pointer) { return release(pointer, ON_GPU); }
+EXPORT cuMemFreeHost(void *pointer) { return release(pointer, 0); }
+
+static void *reach(const void *pointer, size_t size)
+{
+    void *data = (void *)pointer;
+    if ((uintptr_t)pointer & ON_GPU)
+        LOCKED
+            data = region_reach((uintptr_t)pointer, size);
+    return data;
+}
+
+EXPORT cuMemsetD8Async(void *to, unsigned char value, size_t size, CUstream stream)
+{
+    return (to = reach(to, size)) ? (memset(to, value, size), status()) : INVALID_VALUE;
+}
+
+EXPORT cuMemcpyAsync(void *to, const void *from, size_t size, CUstream stream)
+{
+    return (to = reach(to, size)) && (from = reach(from, size)) ? (memmove(to, from, size), status()) : INVALID_VALUE;
+}
+
+static bool assembler_accepts(const char *text)
+{
+    if (!getenv("SIMULATOR_PTXAS"))
+        return true;
+    FILE *assembler = popen("\"$SIMULATOR_PTXAS\" -O0 -arch=sm_90 -o /dev/null /dev/stdin", "we");
+    return assembler && (fputs(text, assembler) >= 0) + !pclose(assembler) == 2;
+}
+
+/* The first two options are the log and its size. */
+EXPORT cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, const int *options, void **values)
+{
+    if (!assembler_accepts(image))
+        return INVALID_PTX;
+    LOCKED
+        *module = (CUmodule)module_parse(image, values[0], (size_t)values[1]);
+    return *module ? status() : INVALID_PTX;
+}
+
+EXPORT cuModuleUnload(CUmodule module)
+{
+    LOCKED
+        module_free((struct module *)module);
+    return status();
+}
+
+EXPORT cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                      unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **parameters,
+                      void **extra)
+{
+    const struct module *module = (const struct module *)function;
+    if (grid_x > INT32_MAX || MAX(grid_y, grid_z) > 65535 || block_z > 64 || module->argument_bytes > ARGUMENT_BYTES ||
+        block_x * block_y * block_z > MIN(module->entry->max_threads, 1024) ||
+        shared_bytes > SHARED_BYTES - STATIC_SHARED_BYTES)
+        return INVALID_VALUE;
+    LOCKED {
+        memcpy(kernel_arguments, parameters[0], module->argument_bytes);
+        if (!status() && !execute(module->entry, (uint32_t[]){ grid_x, grid_y, grid_z },
+                                  (uint32_t[]){ block_x, block_y, block_z }, shared_bytes))
+            failure = ILLEGAL_ADDRESS;
+    }
+    return status();
+}
