@@ -69,7 +69,7 @@ function(add_bitcode backend)
     weft_embed(weft_internal ${backend}_bitcode ${library})
 endfunction()
 add_bitcode(cpu -march=x86-64-v3)
-add_bitcode(cuda --target=nvptx64-nvidia-cuda -march=sm_70 "SHELL:-Xclang -target-feature -Xclang +ptx77")
+add_bitcode(cuda --target=nvptx64-nvidia-cuda -march=sm_70 -Wno-unused-command-line-argument "SHELL:-Xclang -target-feature -Xclang +ptx77")
 
 # LLVM stays hidden: Mesa and other hosts bring their own into the process.
 add_library(weft SHARED version.c)
