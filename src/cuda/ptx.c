@@ -3,6 +3,7 @@
 #include "compiler/guard.h"
 #include "compiler/ir.h"
 #include "compiler/widen/converge.h"
+#include "cuda/kernels/launch.h"
 #include "util/log.h"
 
 #include <linux/limits.h>
@@ -27,7 +28,7 @@ static void set_text_attribute(LLVMValueRef function, const char *name, const ch
 HRESULT ptx_build_program(const struct program_desc *desc, struct program *out)
 {
     struct bitcode_library library = { cuda_bitcode, cuda_bitcode_size, TRIPLE,
-                                       "e-i64:64-i128:128-v16:16-v32:32-n16:32:64" };
+                                       "e-i64:64-i128:128-v16:16-v32:32-n16:32:64", WARP_LANES };
     HRESULT hr = program_build(desc, &library, out);
     if (FAILED(hr))
         return hr;

@@ -50,6 +50,11 @@ static void *allocate(struct parser *p, size_t size)
     return piece->bytes;
 }
 
+static char *copy_text(struct parser *p, const char *text)
+{
+    return memcpy(allocate(p, strlen(text) + 1), text, strlen(text) + 1);
+}
+
 static bool in_word(char c) { return isalnum(c) || (c && strchr("_$%.", c)); }
 
 static void advance(struct parser *p)
@@ -90,7 +95,7 @@ static struct symbol *take_name(struct parser *p)
     struct symbol *symbol = find_symbol(p, p->token);
     if (!symbol) {
         symbol = allocate(p, sizeof *symbol);
-        symbol->name = memcpy(allocate(p, strlen(p->token) + 1), p->token, strlen(p->token));
+        symbol->name = copy_text(p, p->token);
         tsearch(symbol, &p->symbols, compare_symbols);
     }
     advance(p);
@@ -370,7 +375,7 @@ static void keep(void *symbol) {}
 struct module *module_parse(const char *text, char *error, size_t error_size)
 {
     struct parser p = { .module = calloc(1, sizeof *p.module) };
-    p.at = memcpy(allocate(&p, strlen(text) + 1), text, strlen(text));
+    p.at = copy_text(&p, text);
     if (!take_module(&p)) {
         snprintf(error, error_size, "%s: \"%s\", before \"%.80s\"", p.problem, p.token, p.at);
         module_free(p.module);
