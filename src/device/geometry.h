@@ -107,7 +107,7 @@ INLINE struct triangle geometry_triangle(const struct build *build, const struct
                                 geometry_vertex(geometry, c, plain) } };
 }
 
-/* False for an inactive triangle, and for one that is plainly degenerate and will stay so. */
+/* False for an inactive triangle, and for one that is a point, or has a repeated index, and will stay so. */
 INLINE bool triangle_is_kept(const struct triangle *triangle, bool updatable)
 {
     point a = triangle->vertices[0], b = triangle->vertices[1], c = triangle->vertices[2];
@@ -115,7 +115,7 @@ INLINE bool triangle_is_kept(const struct triangle *triangle, bool updatable)
         return false;
     if (updatable)
         return !any_xyz((u32x4)(triangle->indices == triangle->indices.yzxw));
-    return any_xyz((u32x4)(a != b)) && any_xyz((u32x4)(b != c)) && any_xyz((u32x4)(c != a));
+    return any_xyz((u32x4)((a != b) | (b != c)));
 }
 
 /* A point, a line, or not finite. In doubles, because a sliver that is wrongly dropped leaves a crack. */
@@ -181,7 +181,7 @@ struct quad {
     uint64_t apexes : 4;   /* 4i + j: the corners of the first and the second that are off the shared edge. */
     uint64_t geometry : 24;
 };
-enum { QUAD_MAX_DISTANCE = 127, QUAD_DISTANCE_SHIFT = 29, QUAD_APEXES_SHIFT = 36 };
+enum { QUAD_MAX_DISTANCE = 127, QUAD_DISTANCE_SHIFT = 29, QUAD_APEXES_SHIFT = 36, QUAD_GEOMETRY_SHIFT = 40 };
 
 /* The corner `steps` after an apex, in the program's winding. */
 INLINE uint32_t corner_after(uint32_t apex, uint32_t steps) { return 0x124 >> 2 * (apex + steps) & 3; }

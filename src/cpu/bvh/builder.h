@@ -15,7 +15,6 @@
 #define bvh_make_instances ISA_NAME(bvh_make_instances)
 #define bvh_pair_triangles ISA_NAME(bvh_pair_triangles)
 #define bvh_split_sah ISA_NAME(bvh_split_sah)
-#define bvh_sort ISA_NAME(bvh_sort)
 #define bvh_split_morton ISA_NAME(bvh_split_morton)
 #define bvh_find_spatial_split ISA_NAME(bvh_find_spatial_split)
 #define bvh_divide_spatially ISA_NAME(bvh_divide_spatially)
@@ -44,7 +43,8 @@ struct branch {
     /* [j]: how many of j + 1 slots in a wide node go to the first child; 0 when the branch stays whole, in one.
      * [0] is how many it gets when the branch is itself the wide node. */
     uint8_t shares[BVH_WIDTH];
-    /* A fixed node is already wide. Its leaves are runs of the references from the branch's own slot on. */
+    /* A fixed node is already wide. Its leaves are runs of the names that are packed where its references would be,
+     * from the branch's own slot on. */
     uint32_t leaf_sizes; /* Two bits each: one less than the size. */
     uint16_t fixed_leaves;
     /* Of a branch that becomes a node, with all below it. */
@@ -139,8 +139,6 @@ void bvh_gather(struct builder *builder);
 uint32_t bvh_pair_triangles(const struct builder *builder, uint32_t geometry, uint32_t begin, uint32_t end, box *out);
 
 struct subtree bvh_split_sah(const struct builder *builder, struct range range);
-/* A key is a 32-bit code above a place among the gathered references. The keys are in the result's memory. */
-const uint64_t *bvh_sort(const struct builder *builder);
 /* Takes the gathered references. A balanced tree is poor, but always fits. */
 struct subtree bvh_split_morton(const struct builder *builder, bool balanced);
 

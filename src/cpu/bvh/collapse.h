@@ -17,4 +17,5 @@ struct children {
     struct subtree leaves[BVH_WIDTH], nodes[BVH_WIDTH];
 };
 
+/* Not for a fixed node. */
 void bvh_list_children(const struct builder *builder, struct subtree node, struct children *out);

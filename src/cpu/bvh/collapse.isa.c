@@ -89,8 +89,12 @@ static void solve_branch(const struct prices *prices, struct subtree subtree, st
 }
 
 /* Breadth first and without branches, which the processor could not predict. */
-static void open_branches(const struct builder *builder, struct subtree node, struct children *out)
+void bvh_list_children(const struct builder *builder, struct subtree node, struct children *out)
 {
+    if (!node.is_branch) {
+        *out = (struct children){ 1, 0, { node } };
+        return;
+    }
     struct {
         uint32_t index;
         uint16_t slots, share;
@@ -119,20 +123,6 @@ static void open_branches(const struct builder *builder, struct subtree node, st
     out->leaf_count = wholes - nodes;
 }
 
-void bvh_list_children(const struct builder *builder, struct subtree node, struct children *out)
-{
-    const struct branch *branch = &builder->branches[node.index];
-    if (!node.is_branch) {
-        *out = (struct children){ 1, 0, { node } };
-    } else if (branch->fixed_leaves) {
-        out->leaf_count = branch->fixed_leaves, out->node_count = 0;
-        for (uint32_t i = 0, first = node.index; i < BVH_WIDTH; first += branch->leaf_sizes >> 2 * i++ & 3, first++)
-            out->leaves[i] = (struct subtree){ first, (branch->leaf_sizes >> 2 * i & 3) + 1 };
-    } else {
-        open_branches(builder, node, out);
-    }
-}
-
 struct measuring {
     const struct builder *builder;
     struct children children;
@@ -153,7 +143,7 @@ static void measure_node(const struct builder *builder, struct subtree node)
     struct children *children = &measuring.children;
     measuring.builder = builder, children->leaf_count = branch->fixed_leaves, children->node_count = 0;
     if (!branch->fixed_leaves)
-        open_branches(builder, node, children);
+        bvh_list_children(builder, node, children);
     run_tasks(builder, node.count >= 16 * PARALLEL_REFERENCES, children->node_count, measure_child, &measuring);
     branch->bytes = sizeof(struct bvh_node) + leaf_bytes(builder, children->leaf_count);
     branch->depth = 1;

@@ -1,5 +1,5 @@
-/* A leaf's vertices are two dependent loads away. So all the leaves of a node first find theirs, which overlaps the
- * cache misses, and only then load them. */
+/* A leaf's vertices are two dependent loads away. So each step is taken for all the leaves of a node before the
+ * next, which overlaps the cache misses. */
 #include "cpu/bvh/leaf.h"
 
 typedef uint32_t words8 __attribute__((ext_vector_type(8)));
@@ -20,6 +20,17 @@ INLINE void find_corners(const struct bvh_leaf *leaf, words8 corners[2])
     words8 ends = apexes.s00224466 + (words8){ 2, 1, 2, 1, 2, 1, 2, 1 };
     corners[0] = firsts.s00224466 + __builtin_elementwise_min(ends, ends - 3);
     corners[1] = firsts + apexes;
+}
+
+/* A wrong guess at the geometry does no harm. */
+INLINE void prefetch_indices(const struct build *build, const struct bvh_leaf *leaf)
+{
+    const struct geometry *geometry =
+        &build->geometries[MIN(leaf->geometries[0] & BVH_GEOMETRY_MASK, build->count - 1)];
+#pragma unroll
+    for (int i = 0; i < BVH_LEAF_TRIANGLES; i += 2)
+        __builtin_prefetch(
+            (const void *)((uintptr_t)geometry->indices + (int32_t)leaf->primitives[i] * 3l * geometry->index_bytes));
 }
 
 /* Succeeds when the triangles are sound and all from one plain geometry, as nearly all are. */
@@ -47,8 +58,8 @@ INLINE void find_vertices(const struct build *build, const struct bvh_leaf *leaf
         __builtin_memcpy(&out->offsets[8 * half], &offsets, sizeof offsets);
     }
 #pragma unroll
-    for (int i = 0; i < BVH_LEAF_TRIANGLES; i++)
-        __builtin_prefetch(out->base + ((const volatile uint32_t *)out->offsets)[8 + i]);
+    for (int i = BVH_LEAF_TRIANGLES; i < CORNERS; i++)
+        __builtin_prefetch(out->base + ((const volatile uint32_t *)out->offsets)[i]);
 }
 
 box bvh_report_damage(const struct build *build)
@@ -137,8 +148,13 @@ void bvh_fill_leaves(const struct build *build, struct bvh_leaf *leaves, uint32_
 {
     struct vertices vertices[BVH_WIDTH];
     for (uint32_t i = 0; i < count; i++)
+        prefetch_indices(build, &leaves[i]);
+    for (uint32_t i = 0; i < count; i++)
         find_vertices(build, &leaves[i], &vertices[i]);
     for (uint32_t i = 0; i < count; i++) {
+#pragma unroll
+        for (size_t line = 0; line < sizeof *leaves; line += 64)
+            __builtin_prefetch((const char *)&leaves[i + BVH_WIDTH] + line, 1);
         point decoded[CORNERS];
         if (UNLIKELY(!vertices[i].base))
             decode_vertices(build, &leaves[i], decoded, &vertices[i]);

@@ -1,19 +1,23 @@
 /* The tree for fast building. References in Morton order are cut into clusters at the boundaries of cells, and a
  * cluster becomes one wide node, whose leaves are the runs of least area. The top, which every ray sees, is built
  * over the clusters by surface area (Garanzha, Pantaleoni and McAllister, 2011). */
-#include "cpu/bvh/builder.h"
+#include "cpu/bvh/sort.h"
 
-enum { MAX_CLUSTER = BVH_WIDTH * BVH_LEAF_QUADS, CLUSTERS_IN_TASK = 32 };
+#include <string.h>
+
+enum { MAX_CLUSTER = BVH_WIDTH * BVH_LEAF_QUADS, USUAL_CLUSTER = 56, CLUSTERS_IN_TASK = 256 };
 /* The collapse may spread a cluster of so few leaves among the slots of its parent. */
-#define LOOSE_LEAVES TUNE(LL, 7)
+#define LOOSE_LEAVES TUNE(LL, 4)
 /* What one more leaf costs, as a part of its cluster's area. */
 #define LEAF_PENALTY TUNE(LP, 0.1f)
 
+/* Of one part of the keys. */
 struct clustering {
     const struct builder *builder;
     const uint64_t *keys;
     box *clusters; /* After the primitives' references. Named by their ranges, and then by their subtrees. */
     uint32_t count;
+    uint32_t end; /* Of the keys. */
     float penalty;
 };
 
@@ -119,8 +123,13 @@ static struct subtree make_cluster(const struct clustering *clustering, uint32_t
         while ((leaves = choose_leaves(areas, count, penalty, &sizes)) > BVH_WIDTH)
             penalty *= 4;
     }
-    if (leaves <= LOOSE_LEAVES)
+    if (leaves <= LOOSE_LEAVES) {
+        memcpy(&builder->references[begin], references, count * sizeof *references);
         return join_leaves(builder, begin, leaves, sizes);
+    }
+    uint64_t *names = (uint64_t *)&builder->references[begin];
+    for (uint32_t i = 0; i < count; i++)
+        names[i] = box_name(&references[i]);
     builder->branches[begin] = (struct branch){ .bounds = bounds, .fixed_leaves = leaves, .leaf_sizes = sizes };
     return (struct subtree){ begin, count, true };
 }
@@ -130,20 +139,17 @@ static box build_cluster(const struct clustering *clustering, uint32_t begin, ui
     const struct builder *builder = clustering->builder;
     const uint64_t *keys = &clustering->keys[begin];
     const box *gathered = builder->gathered;
-    box *references = &builder->references[begin], bounds = BOX_EMPTY, padded[MAX_CLUSTER + 16];
+    bool oversized = count > BVH_WIDTH * builder->leaf_size;
+    box padded[MAX_CLUSTER + 16], *references = oversized ? &builder->references[begin] : padded, bounds = BOX_EMPTY;
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&gathered[(uint32_t)keys[i + 32]]);
-        box reference = padded[i % MAX_CLUSTER] = references[i] = gathered[(uint32_t)keys[i]];
-        bounds = box_union(bounds, reference);
+        __builtin_prefetch(&gathered[(uint32_t)keys[MIN(i + 32, clustering->end - 1 - begin)]]);
+        references[i] = gathered[(uint32_t)keys[i]];
+        bounds = box_union(references[i], bounds);
     }
-    struct subtree subtree;
-    if (count > BVH_WIDTH * builder->leaf_size) {
-        subtree = bvh_split_sah(builder, (struct range){ begin, count });
-    } else {
-        for (size_t i = 0; i < 10; i++)
-            padded[count + i] = bounds;
-        subtree = make_cluster(clustering, begin, count, bounds, padded);
-    }
+    for (size_t i = 0; i < 10 && !oversized; i++)
+        padded[count + i] = bounds;
+    struct subtree subtree = oversized ? bvh_split_sah(builder, (struct range){ begin, count })
+                                       : make_cluster(clustering, begin, count, bounds, padded);
     return box_with_name(bounds, __builtin_bit_cast(uint64_t, subtree));
 }
 
@@ -156,35 +162,61 @@ static void build_clusters(void *context, uint32_t task)
     }
 }
 
-/* Large references have small clusters, so that the top can place them. */
-static void find_all_clusters(struct clustering *clustering)
+struct morton {
+    const struct builder *builder;
+    bool balanced;
+    struct keys keys;
+    uint32_t slots[MAX_PARTS + 1], counts[MAX_PARTS]; /* Where each part's clusters may go, and how many did. */
+};
+
+static void build_part(void *context, uint32_t part)
 {
-    const struct builder *builder = clustering->builder;
-    uint32_t count = builder->count, room = builder->capacity - count;
-    uint32_t small =
-        (clustering->keys[0] ^ clustering->keys[count - 1]) >> 63 ? find_boundary(clustering->keys, count) : count;
-    uint32_t size = builder->leaf_size > 1 ? TUNE(CS, 56) : BVH_WIDTH;
-    if (small < count)
-        find_clusters(clustering, small, count - small, MIN((count - small) * TUNE(BC, 16) / count + 1, size),
-                      room / 2);
-    find_clusters(clustering, 0, small, size, room - clustering->count);
+    struct morton *morton = context;
+    const struct builder *builder = morton->builder;
+    uint32_t begin = morton->keys.begins[part], end = morton->keys.begins[part + 1],
+             full = BVH_WIDTH * builder->leaf_size;
+    struct clustering clustering = {
+        builder, bvh_sort_part(&morton->keys, part),           &builder->references[morton->slots[part]], 0,
+        end,     morton->balanced ? MAX_CLUSTER : LEAF_PENALTY
+    };
+    uint32_t size = builder->leaf_size > 1 ? USUAL_CLUSTER : full, large = builder->count - morton->keys.small_count;
+    if (begin >= morton->keys.small_count) /* Small clusters, so that the top can place them. */
+        size = MIN(16ull * large / builder->count + 1, size);
+    if (morton->balanced)
+        for (; begin < end; begin += full)
+            add_cluster(&clustering, begin, MIN(end - begin, full));
+    else if (begin < end)
+        find_clusters(&clustering, begin, end - begin, size, morton->slots[part + 1] - morton->slots[part]);
+    pool_for(builder->pool, divide_up(clustering.count, CLUSTERS_IN_TASK), build_clusters, &clustering);
+    morton->counts[part] = clustering.count;
+}
+
+/* The free references go to the parts by their sizes, but the large references may have up to half beforehand. */
+static void share_slots(struct morton *morton)
+{
+    const struct keys *keys = &morton->keys;
+    uint64_t count = morton->builder->count, room = morton->builder->capacity - count - keys->part_count;
+    uint64_t large = count - keys->small_count, reserved = MIN(large, room / 2);
+    for (uint32_t part = 0; part <= keys->part_count; part++) {
+        uint64_t begin = keys->begins[part], past = begin - MIN(begin, keys->small_count);
+        morton->slots[part] = count + part + (room - reserved) * begin / count + (past ? reserved * past / large : 0);
+    }
 }
 
 struct subtree bvh_split_morton(const struct builder *builder, bool balanced)
 {
-    struct clustering clustering = { builder, bvh_sort(builder), &builder->references[builder->count],
-                                     .penalty = balanced ? MAX_CLUSTER : LEAF_PENALTY };
-    uint32_t full = BVH_WIDTH * builder->leaf_size;
-    if (balanced)
-        for (uint32_t begin = 0; begin < builder->count; begin += full)
-            add_cluster(&clustering, begin, MIN(builder->count - begin, full));
-    else
-        find_all_clusters(&clustering);
-    pool_for(builder->pool, divide_up(clustering.count, CLUSTERS_IN_TASK), build_clusters, &clustering);
+    struct morton morton;
+    morton.builder = builder, morton.balanced = balanced;
+    bvh_deal_keys(builder, &morton.keys);
+    share_slots(&morton);
+    run_tasks(builder, builder->count > PART_KEYS, morton.keys.part_count, build_part, &morton);
+    struct range clusters = { builder->count, .depth = balanced ? MAX_SAH_DEPTH : 0 };
+    for (uint32_t part = 0; part < morton.keys.part_count; clusters.count += morton.counts[part++])
+        memmove(&builder->references[clusters.begin + clusters.count], &builder->references[morton.slots[part]],
+                morton.counts[part] * sizeof(box));
 
     struct builder top = *builder;
     top.leaf_size = 1;
     top.over_clusters = true;
-    return bvh_split_sah(&top,
-                         (struct range){ builder->count, clustering.count, .depth = balanced ? MAX_SAH_DEPTH : 0 });
+    return bvh_split_sah(&top, clusters);
 }

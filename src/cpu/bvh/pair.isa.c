@@ -59,26 +59,27 @@ INLINE bool pair_indexed(const struct geometry *geometry, uint32_t index, uint32
 
 /* The quick way: a triangle pairs with the next, if it can. */
 INLINE uint32_t pair_in_order(const struct build *build, uint32_t index, uint32_t begin, uint32_t end, box *out,
-                              bool plain)
+                              bool plain, bool updatable)
 {
     const struct geometry *geometry = &build->geometries[index], copy = *geometry;
-    bool updatable = build->flags & BUILD_ALLOW_UPDATE;
-    uint32_t count = 0;
-    for (uint32_t i = begin; i < end; i++) {
-        for (; plain && copy.index_bytes && i + 2 < end && pair_indexed(&copy, index, i, &out[count]); i += 2)
-            count++;
-        struct candidate a = load_candidate(build, geometry, i, plain, updatable);
-        if (!a.kept)
-            continue;
-        out[count++] = make_reference(a.bounds, index, i, 0, 0);
-        if (i + 1 == end)
-            break;
-        struct candidate b = load_candidate(build, geometry, i + 1, plain, updatable);
-        uint32_t edges = b.kept ? shared_edges(&a.triangle, &b.triangle, updatable) : 0;
-        if (edges)
-            out[count - 1] = make_reference(box_union(a.bounds, b.bounds), index, i++, 1, __builtin_ctz(edges));
+    box *next = out;
+    for (uint32_t i = begin; i < end;) {
+        for (; plain && copy.index_bytes && i + 1 < end && pair_indexed(&copy, index, i, next); i += 2)
+            next++;
+        struct candidate a = { .kept = false };
+        while (i < end) {
+            struct candidate b = load_candidate(build, geometry, i++, plain, updatable);
+            uint32_t edges = a.kept && b.kept ? shared_edges(&a.triangle, &b.triangle, updatable) : 0;
+            if (edges) {
+                next[-1] = make_reference(box_union(a.bounds, b.bounds), index, i - 2, 1, __builtin_ctz(edges));
+                break;
+            }
+            *next = make_reference(b.bounds, index, i - 1, 0, 0);
+            next += b.kept;
+            a = b;
+        }
     }
-    return count;
+    return next - out;
 }
 
 /* The thorough way finds all the shared edges, and takes them from the tightest pair to the loosest. */
@@ -182,7 +183,8 @@ uint32_t bvh_pair_triangles(const struct builder *builder, uint32_t geometry, ui
     const struct build *build = builder->build;
     if (!(build->flags & BUILD_FAST_BUILD) && end - begin > 2)
         return pair_best_first(build, geometry, begin, end, out);
+    bool updatable = build->flags & BUILD_ALLOW_UPDATE;
     if (!geometry_is_plain(&build->geometries[geometry]))
-        return pair_in_order(build, geometry, begin, end, out, false);
-    return pair_in_order(build, geometry, begin, end, out, true);
+        return pair_in_order(build, geometry, begin, end, out, false, updatable);
+    return pair_in_order(build, geometry, begin, end, out, true, updatable);
 }

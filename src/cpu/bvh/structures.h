@@ -13,7 +13,10 @@ ISA_DECLARE(bvh_build_function, bvh_build);
 
 struct build_sizes bvh_measure(enum build_kind kind, uint32_t count, uint32_t primitive_count);
 
-enum { CHUNK_PRIMITIVES = 512, REFERENCE_BYTES = 32, BRANCH_BYTES = 64, CHUNK_BYTES = 64 };
+enum { CHUNK_PRIMITIVES = 512, PART_KEYS = 4096, REFERENCE_BYTES = 32, BRANCH_BYTES = 64, CHUNK_BYTES = 64 };
 
 /* The references that the scratch memory holds. Those past the primitives are for splits, or for clusters. */
-INLINE uint32_t bvh_reference_capacity(uint32_t primitive_count) { return primitive_count + primitive_count / 4 + 16; }
+INLINE uint32_t bvh_reference_capacity(uint32_t primitive_count)
+{
+    return primitive_count + primitive_count / 4 + primitive_count / PART_KEYS + 16;
+}

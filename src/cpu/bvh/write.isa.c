@@ -4,16 +4,27 @@
 
 typedef uint64_t longs4 __attribute__((ext_vector_type(4)));
 
-/* Copies the references of a leaf that the collapse joined from several. */
-static box *join_references(const struct builder *builder, struct subtree subtree, box *out)
+/* A node's children that are not nodes. */
+struct ends {
+    uint32_t count;
+    uint32_t sizes;        /* As a branch's leaf_sizes. */
+    const uint64_t *names; /* Of all their references, and readable a little further. */
+    const box *parts;      /* In a tree with cuts, their bounds. */
+};
+
+/* Lists the names in a leaf, which the collapse may have joined from several, and returns its bounds. */
+static box list_names(const struct builder *builder, struct subtree subtree, uint64_t *names)
 {
-    if (subtree.is_branch) {
+    if (UNLIKELY(subtree.is_branch)) {
         const struct subtree *children = builder->branches[subtree.index].children;
-        return join_references(builder, children[1], join_references(builder, children[0], out));
+        box first = list_names(builder, children[0], names);
+        return box_union(first, list_names(builder, children[1], names + children[0].count));
     }
-    for (uint32_t i = 0; i < subtree.count; i++)
-        *out++ = builder->references[subtree.index + i];
-    return out;
+    const box *references = &builder->references[subtree.index];
+#pragma unroll
+    for (uint32_t i = 0; i < BVH_LEAF_QUADS; i++)
+        names[i] = box_name(&references[MIN(i, subtree.count - 1u)]);
+    return leaf_bounds(references, subtree.count);
 }
 
 INLINE uint32_t geometry_word(const struct build *build, uint32_t geometry)
@@ -22,61 +33,54 @@ INLINE uint32_t geometry_word(const struct build *build, uint32_t geometry)
 }
 
 /* Unpacks four struct quad at once. */
-INLINE void name_triangles(const struct build *build, const box *references, uint32_t count, struct bvh_leaf *leaf)
+INLINE void name_triangles(const struct build *build, const uint64_t *quads, uint32_t count, struct bvh_leaf *leaf)
 {
     typedef uint32_t words8 __attribute__((ext_vector_type(8)));
-    longs4 names, words;
-#pragma unroll
-    for (uint32_t q = 0; q < BVH_LEAF_QUADS; q++) {
-        const box *reference = &references[MIN(q, count - 1)];
-        names[q] = box_name(reference);
-        words[q] = geometry_word(build, reference_quad(reference).geometry);
-    }
+    longs4 names, absent = (longs4)((ints8){ 0, 0, 1, 1, 2, 2, 3, 3 } >= (int)count), words;
+    __builtin_memcpy(&names, quads, sizeof names);
+    names = (names & ~absent) | (quads[0] & absent);
+    if (LIKELY(!lane_bits((ints8)((names ^ quads[0]) >> QUAD_GEOMETRY_SHIFT != 0))))
+        words = geometry_word(build, quads[0] >> QUAD_GEOMETRY_SHIFT);
+    else
+        for (int q = 0; q < BVH_LEAF_QUADS; q++)
+            words[q] = geometry_word(build, names[q] >> QUAD_GEOMETRY_SHIFT);
     longs4 first = names & ((1 << QUAD_DISTANCE_SHIFT) - 1),
            distance = names >> QUAD_DISTANCE_SHIFT & QUAD_MAX_DISTANCE;
     longs4 second = (first + distance) | (longs4)(distance == 0);
     longs4 apexes = (names >> (QUAD_APEXES_SHIFT + 2) & 3) | (names >> QUAD_APEXES_SHIFT & 3) << 32;
-    *(words8 *)leaf->primitives =
-        (words8)(first | second << 32) | (words8)((ints8){ 0, 0, 1, 1, 2, 2, 3, 3 } >= (int)count);
+    *(words8 *)leaf->primitives = (words8)(first | second << 32 | absent);
     *(words8 *)leaf->geometries = (words8)(words | words << 32 | apexes << BVH_ROTATION_SHIFT);
 }
 
-static void write_leaves(const struct builder *builder, const struct subtree *subtrees, uint32_t count,
-                         struct bvh_leaf *leaves, box *bounds)
+static void write_leaves(const struct builder *builder, struct ends ends, struct bvh_leaf *leaves, box *bounds)
 {
-    box parts[BVH_WIDTH];
-    for (uint32_t i = 0; i < count; i++) {
-        box joined[BVH_LEAF_QUADS];
-        const box *references = subtrees[i].is_branch ? joined : &builder->references[subtrees[i].index];
-        if (UNLIKELY(subtrees[i].is_branch))
-            join_references(builder, subtrees[i], joined);
-        name_triangles(builder->build, references, subtrees[i].count, &leaves[i]);
-        if (builder->spatial)
-            parts[i] = leaf_bounds(references, subtrees[i].count);
+    for (uint32_t i = 0; i < ends.count; i++) {
+        uint32_t size = (ends.sizes >> 2 * i & 3) + 1;
+        name_triangles(builder->build, ends.names, size, &leaves[i]);
+        ends.names += size;
     }
-    bvh_fill_leaves(builder->build, leaves, count, bounds);
-    for (uint32_t i = 0; i < count; i++) {
+    bvh_fill_leaves(builder->build, leaves, ends.count, bounds);
+    for (uint32_t i = 0; i < ends.count; i++) {
         float extent = longest(point_max(0, box_sides(bounds[i])));
         /* Parts get a padding of their own, for the rounding of the cuts. */
         bounds[i] =
-            box_pad(builder->spatial ? box_intersection(bounds[i], box_pad(parts[i], extent)) : bounds[i], extent);
+            box_pad(builder->spatial ? box_intersection(bounds[i], box_pad(ends.parts[i], extent)) : bounds[i], extent);
     }
 }
 
-/* Writes the children that are not nodes at `offset`. */
-static void write_ends(const struct builder *builder, const struct subtree *subtrees, uint32_t count, uint64_t offset,
-                       uint32_t *references, box *bounds)
+static void write_ends(const struct builder *builder, struct ends ends, uint64_t offset, uint32_t *references,
+                       box *bounds)
 {
     const struct build *build = builder->build;
     if (build->kind == BUILD_TRIANGLES) {
-        for (uint32_t i = 0; i < count; i++)
+        for (uint32_t i = 0; i < ends.count; i++)
             references[i] = bvh_reference(BVH_TRIANGLES, offset + i * sizeof(struct bvh_leaf));
-        write_leaves(builder, subtrees, count, (struct bvh_leaf *)(build->result + offset), bounds);
+        write_leaves(builder, ends, (struct bvh_leaf *)(build->result + offset), bounds);
         return;
     }
     struct bvh_box *items = (struct bvh_box *)(build->result + offset);
-    for (uint32_t i = 0; i < count; i++) {
-        struct quad quad = reference_quad(&builder->references[subtrees[i].index]);
+    for (uint32_t i = 0; i < ends.count; i++) {
+        struct quad quad = __builtin_bit_cast(struct quad, ends.names[i]);
         if (build->kind == BUILD_INSTANCES) {
             references[i] = instance_reference(quad.primitive);
             bounds[i] = builder->instance_bounds[quad.primitive];
@@ -87,6 +91,19 @@ static void write_ends(const struct builder *builder, const struct subtree *subt
             bounds[i] = fill_box(build, &items[i]);
         }
     }
+}
+
+static void write_subtrees(const struct builder *builder, const struct subtree *subtrees, uint32_t count,
+                           uint64_t offset, uint32_t *references, box *bounds)
+{
+    uint64_t names[(BVH_WIDTH + 1) * BVH_LEAF_QUADS];
+    box parts[BVH_WIDTH];
+    struct ends ends = { count, 0, names, parts };
+    for (uint32_t i = 0, listed = 0; i < count; listed += subtrees[i++].count) {
+        parts[i] = list_names(builder, subtrees[i], &names[listed]);
+        ends.sizes |= (subtrees[i].count - 1u) << 2 * i;
+    }
+    write_ends(builder, ends, offset, references, bounds);
 }
 
 /* Four bits for each slot, at its rank. */
@@ -167,19 +184,30 @@ static box write_node(const struct builder *builder, struct subtree subtree, uin
 {
     struct bvh_node *node = (struct bvh_node *)(builder->build->result + offset);
     struct writing writing;
-    const struct children *children = &writing.children;
+    struct children *children = &writing.children;
     writing.builder = builder, writing.node = node;
-    bvh_list_children(builder, subtree, &writing.children);
     for (uint32_t slot = 0; slot < BVH_WIDTH; slot++) {
         writing.bounds[slot] = BOX_EMPTY;
         node->children[slot] = BVH_EMPTY;
     }
     offset += sizeof *node;
-    write_ends(builder, children->leaves, children->leaf_count, offset, node->children, writing.bounds);
+    const struct branch *branch = &builder->branches[subtree.index];
+    if (subtree.is_branch && branch->fixed_leaves) {
+        children->leaf_count = branch->fixed_leaves, children->node_count = 0;
+        struct ends ends = { branch->fixed_leaves, branch->leaf_sizes,
+                             (const uint64_t *)&builder->references[subtree.index] };
+        write_ends(builder, ends, offset, node->children, writing.bounds);
+    } else {
+        bvh_list_children(builder, subtree, children);
+        write_subtrees(builder, children->leaves, children->leaf_count, offset, node->children, writing.bounds);
+    }
     offset += leaf_bytes(builder, children->leaf_count);
     for (uint32_t i = 0; i < children->node_count; i++) {
         node->children[children->leaf_count + i] = node_reference(builder, offset);
         offset += builder->branches[children->nodes[i].index].bytes;
+        if (builder->branches[children->nodes[i].index].fixed_leaves)
+            for (size_t line = 0; line < 6; line++)
+                __builtin_prefetch(&builder->references[children->nodes[i].index + 2 * line]);
     }
     run_tasks(builder, subtree.count >= 2 * PARALLEL_REFERENCES, children->node_count, write_child, &writing);
     box bounds = fill_node(node, writing.bounds);
@@ -194,6 +222,6 @@ uint32_t bvh_write(const struct builder *builder, struct subtree root, uint64_t 
         return node_reference(builder, offset);
     }
     uint32_t reference;
-    write_ends(builder, &root, 1, offset, &reference, bounds);
+    write_subtrees(builder, &root, 1, offset, &reference, bounds);
     return box_is_empty(*bounds) ? BVH_EMPTY : reference;
 }
