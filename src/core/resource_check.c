@@ -155,7 +155,8 @@ static bool plan_texture(const struct resource_request *request, struct weft_res
     if (!desc->MipLevels)
         desc->MipLevels = desc->SampleDesc.Count > 1 ? 1 : 32 - __builtin_clz(extents);
     if (!texture_lay_out(plan, request->reserved))
-        return REFUSE(why, "the texture is %lu x %u x %u with %u samples; weft's limit is 2^31 texels or blocks in all",
+        return REFUSE(why,
+                      "the texture is %lu x %u x %u with %u samples; weft's limit is 4 GiB, and 2^31 texels or blocks",
                       desc->Width, desc->Height, desc->DepthOrArraySize, desc->SampleDesc.Count);
     if (request->reserved && desc->DepthOrArraySize > 1 && plan->layout.tiled_levels < desc->MipLevels)
         return REFUSE(why, "at tiled resources tier 2, no level of a reserved array may be smaller than a tile");

@@ -55,7 +55,7 @@ bool texture_lay_out(struct weft_resource *plan, bool tiled)
         layout->stencil_offset = plan->size;
         plan->size += elements;
     }
-    return elements <= 1u << 31;
+    return elements <= 1u << 31 && elements * info->bytes <= 1ull << 32;
 }
 
 static uint32_t array_size(const struct weft_resource *resource)

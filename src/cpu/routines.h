@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/textures/routine.h"
+#include "util/isa.h"
 
 /* The hook's bits of the key's high word. A descriptor that all lanes share is read with scalar loads. */
 enum {
@@ -19,3 +20,8 @@ void routine_cache_destroy(struct routine_cache *cache);
 
 /* Takes the launch, the request, and the key's low and high words. */
 wave_function cpu_routine_call;
+/* Both turn four offsets for each lane into the words there. They take the texture's data, the block of offsets, and
+ * the wave's size. The second finds each lane's own data pointer after the offsets. */
+wave_function cpu_load_footprints, cpu_load_scattered_footprints;
+ISA_DECLARE(wave_function, cpu_load_footprints);
+ISA_DECLARE(wave_function, cpu_load_scattered_footprints);

@@ -55,17 +55,16 @@ void element_store(void *address, uint32_t bytes, const uint32_t element[4])
     }
 }
 
-/* Minimax polynomials, which cost less than a gather from a table. Decoding is within 0.013% of the curve, and
+/* Minimax polynomials, which cost less than a gather from a table. Decoding is within 0.05% of the curve, and
  * encoding within 0.002 of an 8-bit step; the specification allows 0.5 and 0.1 of a step. */
-float srgb_to_linear(float value)
+float srgb_to_linear(float steps)
 {
-    float curve = mad(-0.118345719f, value, 0.406551242f);
-    curve = mad(curve, value, -0.62322065f);
-    curve = mad(curve, value, 0.808135811f);
-    curve = mad(curve, value, 0.490943274f);
-    curve = mad(curve, value, 0.0350791208f);
-    curve = mad(curve, value, 0.00085705f);
-    return value <= 0.04045f ? value * (1 / 12.92f) : curve < 1 ? curve : 1;
+    float curve = mad(1.02709826e-13f, steps, -8.50723381e-11f);
+    curve = mad(curve, steps, 4.25721609e-08f);
+    curve = mad(curve, steps, 7.81681956e-06f);
+    curve = mad(curve, steps, 0.000132894056f);
+    curve = mad(curve, steps, 0.000883411791f);
+    return steps <= 0.04045f * 255 ? steps * (1 / 12.92f / 255) : curve;
 }
 
 float linear_to_srgb(float value)
@@ -91,7 +90,8 @@ INLINE uint32_t unpack_channel(const struct format *info, const uint32_t element
     case ENCODING_UNORM:
     case ENCODING_SRGB: {
         float value = (float)(int32_t)field / (float)field_max(bits);
-        return float_bits(info->encoding == ENCODING_SRGB && channel < 3 ? srgb_to_linear(value) : value);
+        return float_bits(info->encoding == ENCODING_SRGB && channel < 3 ? srgb_to_linear((float)(int32_t)field)
+                                                                         : value);
     }
     case ENCODING_SNORM: {
         float value = (float)sign_extend(field, bits) / (float)field_max(bits - 1);

@@ -101,6 +101,7 @@ INLINE float clamp_float(float value, float low, float high)
     return value < high ? value : high;
 }
 
-/* Both take and give values from 0 to 1. */
-float srgb_to_linear(float value);
+/* From an 8-bit value, 0 to 255, which need not be whole. Both ends are exact. */
+float srgb_to_linear(float steps);
+/* From 0 to 1, both ways. */
 float linear_to_srgb(float value);

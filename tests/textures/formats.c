@@ -59,7 +59,7 @@ static void decode_by_name(const char *name, const uint8_t *bytes, double out[4]
 
 static void expect_texel(uint32_t format, const void *element, const uint32_t got[4])
 {
-    double want[4], tolerance = strstr(names[format], "SRGB") ? 2e-4 : 6e-8;
+    double want[4], tolerance = strstr(names[format], "SRGB") ? 5e-4 : 6e-8;
     decode_by_name(names[format], element, want);
     for (uint32_t channel = 0; channel < 4; channel++) {
         double value = strstr(names[format], "UINT")   ? (double)got[channel]
@@ -110,7 +110,7 @@ HOST_TEST(packing_rounds_and_clamps_as_specified)
         format_pack(cases[i].format, (const uint32_t *)cases[i].value, element);
         assert_int_equal(element[0], cases[i].want);
     }
-    assert_true(srgb_to_linear(0) == 0 && srgb_to_linear(1) == 1);
+    assert_true(srgb_to_linear(0) == 0 && srgb_to_linear(255) == 1);
 }
 
 TEST(shaders_load_each_kind_of_format_and_filter_it_exactly_at_texel_centres)

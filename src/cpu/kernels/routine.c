@@ -27,6 +27,19 @@ void routine_call(uint32_t key_low, uint32_t key_high, const struct launch *laun
     wave_call(cpu_routine_call, (void *)launch, request, (void *)(uintptr_t)key_low, (void *)(uintptr_t)key_high);
 }
 
+void footprint_load(uint64_t key, const uint8_t *data, uint32_t words[4])
+{
+    uint32_t block[6];
+    block[0] = words[0], block[1] = words[1], block[2] = words[2], block[3] = words[3];
+    if (key >> 32 & KEY_SHARED_VIEW) {
+        wave_call(cpu_load_footprints, (void *)data, block, (void *)(uintptr_t)wave_size(), NULL);
+    } else {
+        block[4] = (uintptr_t)data, block[5] = (uintptr_t)data >> 32;
+        wave_call(cpu_load_scattered_footprints, NULL, block, (void *)(uintptr_t)wave_size(), NULL);
+    }
+    words[0] = block[0], words[1] = block[1], words[2] = block[2], words[3] = block[3];
+}
+
 /* Apart from the kernel, so that the key is already a constant while the rest is inlined. */
 static void run(const struct launch *launch, struct request *request)
 {

@@ -54,7 +54,7 @@ static void call(struct invocation *in, uint32_t operation, const struct view *v
                  sampler ? sampler->descriptor : NULL, request);
     if (out)
         *out = (struct resource_result){ { request->value[0], request->value[1], request->value[2], request->value[3] },
-                                         request->status };
+                                         key & VIEW_TILED ? request->status : 1 };
 }
 
 static void sample_level(struct invocation *in, uint32_t compare, const struct view *view, const struct view *sampler,
@@ -135,7 +135,8 @@ float op_CalculateLOD_f32(struct invocation *in, const struct view *view, const 
 {
     struct resource_result result;
     float c3 = 0;
-    sample_implicit(in, ROUTINE_LEVEL_OF_DETAIL, view, sampler, FLOAT_PLACE(0), 0, 0, 0, &result);
+    sample_implicit(in, ROUTINE_LEVEL_OF_DETAIL | 12 << KEY_UNUSED_SHIFT, view, sampler, FLOAT_PLACE(0), 0, 0, 0,
+                    &result);
     return bits_float(clamped ? result.value[0] : result.value[1]);
 }
 
@@ -169,7 +170,7 @@ void op_TextureStore_32(struct invocation *in, const struct view *view, uint32_t
     struct request request;
     request.value[0] = v0, request.value[1] = v1, request.value[2] = v2, request.value[3] = v3;
     if (!in->helper)
-        call(in, ROUTINE_STORE, view, NULL, (struct place){ { c0, c1, c2 } }, &request, NULL);
+        call(in, ROUTINE_STORE | 15 << KEY_UNUSED_SHIFT, view, NULL, (struct place){ { c0, c1, c2 } }, &request, NULL);
 }
 
 void typed_buffer_load(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index)
@@ -185,16 +186,16 @@ void typed_buffer_store(struct invocation *in, const struct view *view, uint32_t
 
 void *texel_address(struct invocation *in, const struct view *view, uint32_t x, uint32_t y, uint32_t z, uint32_t bytes)
 {
-    uint32_t own = view_key(view), index;
+    uint32_t own = view_key(view), offset;
     uint64_t key = (bytes == 8 ? DXGI_FORMAT_R32G32_UINT : DXGI_FORMAT_R32_UINT) | (own & VIEW_TILED) |
                    (uint64_t)view->shape << (32 + KEY_SHAPE_SHIFT);
     struct texture texture;
     if (key_info(own)->bytes != bytes || key_info(own)->block_kind ||
         !texture_open(key, in->launch, view->descriptor, &texture) ||
-        !texture_locate(key, &texture, (const uint32_t[]){ x, y, z }, 0, &index) ||
-        !texture_is_mapped(key, &texture, index))
+        !texture_locate(key, &texture, (const uint32_t[]){ x, y, z }, 0, &offset) ||
+        !texture_is_mapped(key, &texture, offset))
         return NULL;
-    return texture_element(key, &texture, index);
+    return texture.data + offset;
 }
 
 uint32_t buffer_status(struct invocation *in, const struct view *view, uint32_t offset)

@@ -2,14 +2,14 @@
 #include "device/textures/texture.h"
 
 bool texture_locate(uint64_t key, const struct texture *texture, const uint32_t coordinates[3],
-                    uint32_t level_or_sample, uint32_t *index)
+                    uint32_t level_or_sample, uint32_t *offset)
 {
     const struct texture_view *view = &texture->view;
     const struct format *info = key_info(key);
     uint32_t shape = key_shape(key), axes = shape_axes(shape);
     uint32_t x = coordinates[0], y = axes > 1 ? coordinates[1] : 0;
     if (shape == SHAPE_TYPED_BUFFER) {
-        *index = x;
+        *offset = x * info->bytes;
         return x < view->elements;
     }
     uint32_t layer = axes == 3                ? coordinates[2]
@@ -27,33 +27,37 @@ bool texture_locate(uint64_t key, const struct texture *texture, const uint32_t 
         number = 0;
     }
     struct level level = texture_level(key, texture, number);
-    *index = level.start + layer * view->layer_pitch + grid_x_part(&level.grid, x / info->block_width) +
-             grid_y_part(&level.grid, y / info->block_height) + sample * CELL_ELEMENTS;
+    uint32_t index = level.start + layer * view->layer_pitch + grid_x_part(&level.grid, x / info->block_width) +
+                     grid_y_part(&level.grid, y / info->block_height) + sample * CELL_ELEMENTS;
+    *offset = index * info->bytes;
     uint32_t width = level_extent(view->width, number), height = level_extent(view->height, number);
     uint32_t layers = shape == SHAPE_3D ? level_extent(view->layers, number) : view->layers;
     return inside & (x < width) & (y < height) & (layer < layers);
 }
 
-void texture_load(uint64_t key, struct texture *texture, struct request *request)
+void texture_load(uint64_t key, struct texture *texture, const struct request *request, uint32_t result[4])
 {
-    uint32_t at[3], index;
+    uint32_t at[3], offset;
     UNROLL
     for (uint32_t axis = 0; axis < 3; axis++)
         at[axis] = request->coordinates[axis] + request_offset(key, request, axis);
-    bool inside = texture_locate(key, texture, at, request->level, &index);
+    bool inside = texture_locate(key, texture, at, request->level, &offset);
+    struct tap tap = { inside ? offset : 0, at[0], at[1] };
     float texel[4] = { 0 };
-    if (key_shape(key) != SHAPE_TYPED_BUFFER || texture->view.elements)
-        texel_fetch(key, texture, inside ? index : 0, at[0], at[1], texel);
+    if (key_shape(key) != SHAPE_TYPED_BUFFER || texture->view.elements) {
+        tap_load(key, texture, &tap);
+        tap_decode(key, texture, &tap, texel);
+    }
     texture->status |= !inside;
-    texel_finish(key, texture, inside, texel, request->value);
+    texel_finish(key, texture, inside, texel, result);
 }
 
 void texture_store(uint64_t key, struct texture *texture, const struct request *request)
 {
-    uint32_t index, element[4];
+    uint32_t offset, element[4];
     if (key_info(key)->block_kind)
         return;
     format_pack(key_format(key), request->value, element);
-    if (texture_locate(key, texture, request->coordinates, 0, &index) && texture_is_mapped(key, texture, index))
-        element_store(texture_element(key, texture, index), key_info(key)->bytes, element);
+    if (texture_locate(key, texture, request->coordinates, 0, &offset) && texture_is_mapped(key, texture, offset))
+        element_store(texture->data + offset, key_info(key)->bytes, element);
 }

@@ -51,8 +51,11 @@ static void find_pair(uint64_t key, const struct probe *probe, uint32_t axis, ui
     float extent = (float)(int32_t)size, at = probe->at[axis];
     if (key & KEY_OFFSET)
         at += (float)probe->offsets[axis] / extent;
+    /* Adding 2^23 rounds to a whole number, in the sum's low bits. Half as much again leaves room below zero. */
+    float rounder = mode == ADDRESS_BORDER || mode == ADDRESS_MIRROR_ONCE ? 0x1.8p23f : 0x1p23f;
     int32_t fixed =
-        (int32_t)__builtin_rintf(reduce_range(mode, at) * (extent * SUBTEXELS)) - (probe->linear ? SUBTEXELS / 2 : 0);
+        (int32_t)(float_bits(mad(reduce_range(mode, at) * SUBTEXELS, extent, rounder)) - float_bits(rounder));
+    fixed -= probe->linear ? SUBTEXELS / 2 : 0;
     int32_t first = fixed >> 8, fraction = probe->linear ? fixed & (SUBTEXELS - 1) : 0;
     /* A texel without weight must not count as touched. */
     int32_t second = first + (!(key & VIEW_TILED) || key_operation(key) == ROUTINE_GATHER || fraction);
@@ -95,22 +98,40 @@ INLINE float compare(uint64_t key, float reference, float texel)
     return (function == 5 ? reference != texel : function == 7 || passes) ? 1 : 0;
 }
 
-static void fetch_tap(uint64_t key, struct texture *texture, const struct probe *probe,
-                      const struct footprint *footprint, uint32_t tap, float texel[4])
+INLINE bool is_outside(const struct pair *pair, bool second)
+{
+    bool before = pair->outside[0], after = pair->outside[1];
+    return second ? after : before;
+}
+
+/* `number` counts the footprint's texels row by row. */
+static void locate_tap(uint64_t key, const struct texture *texture, const struct probe *probe,
+                       const struct footprint *footprint, uint32_t number, struct tap *tap)
 {
     const struct format *info = key_info(key);
-    struct pair across = footprint->across, down = footprint->down;
-    uint32_t x = tap & 1 ? across.texels[1] : across.texels[0], y = tap & 2 ? down.texels[1] : down.texels[0];
-    bool off_x = tap & 1 ? across.outside[1] : across.outside[0], off_y = tap & 2 ? down.outside[1] : down.outside[0];
-    bool cube = shape_is_cube(key_shape(key)), in_border = !cube && (off_x | off_y | footprint->outside);
-    uint32_t layer = footprint->layer, status = texture->status;
-    if (cube && may_be_linear(key) && (off_x | off_y))
-        cross_cube_edge(probe, footprint, off_x * (tap & 1 ? 1 : -1), off_y * (tap & 2 ? 1 : -1), &x, &y, &layer);
-    if (cube)
+    const struct level *level = &footprint->level;
+    bool off_x = footprint->across.outside[number & 1], off_y = footprint->down.outside[number >> 1];
+    uint32_t layer = footprint->layer;
+    tap->x = footprint->across.texels[number & 1];
+    tap->y = footprint->down.texels[number >> 1];
+    if (shape_is_cube(key_shape(key))) {
+        if (may_be_linear(key) && (off_x | off_y))
+            cross_cube_edge(probe, footprint, off_x * (number & 1 ? 1 : -1), off_y * (number & 2 ? 1 : -1), &tap->x,
+                            &tap->y, &layer);
         layer = smaller(layer, texture->view.layers - 1);
-    uint32_t row = footprint->level.start + layer * texture->view.layer_pitch +
-                   grid_y_part(&footprint->level.grid, y / info->block_height);
-    texel_fetch(key, texture, row + grid_x_part(&footprint->level.grid, x / info->block_width), x, y, texel);
+    }
+    uint32_t row =
+        level->start + layer * texture->view.layer_pitch + grid_y_part(&level->grid, tap->y / info->block_height);
+    tap->offset = row * info->bytes + grid_x_part(&level->grid, tap->x / info->block_width) * info->bytes;
+}
+
+static void resolve_tap(uint64_t key, struct texture *texture, const struct probe *probe,
+                        const struct footprint *footprint, uint32_t number, const struct tap *tap, float texel[4])
+{
+    bool off_x = is_outside(&footprint->across, number & 1), off_y = is_outside(&footprint->down, number & 2);
+    bool in_border = !shape_is_cube(key_shape(key)) && (off_x | off_y | footprint->outside);
+    uint32_t status = texture->status;
+    tap_decode(key, texture, tap, texel);
     texture->status = in_border ? status : texture->status;
     UNROLL
     for (uint32_t channel = 0; channel < 4; channel++) {
@@ -141,18 +162,38 @@ static void fill_cube_corner(uint64_t key, const struct footprint *footprint, fl
     }
 }
 
+/* All the loads come before any decoding: on the CPU they are calls, across which decoded texels would be spilled. */
+static void load_taps(uint64_t key, const struct texture *texture, struct tap taps[4])
+{
+    uint32_t words[4] = { taps[0].offset, taps[1].offset, taps[2].offset, taps[3].offset };
+    if (key_info(key)->bytes <= sizeof(uint32_t))
+        footprint_load(key, texture->data, words);
+    UNROLL
+    for (uint32_t i = 0; i < 4; i++) {
+        if (key_info(key)->bytes <= sizeof(uint32_t))
+            element_load(&words[i], sizeof(uint32_t), taps[i].element);
+        else
+            tap_load(key, texture, &taps[i]);
+    }
+}
+
 static void fetch_taps(uint64_t key, struct texture *texture, const struct probe *probe,
                        const struct footprint *footprint, float taps[4][4])
 {
+    struct tap loaded[4];
+    UNROLL
+    for (uint32_t i = 0; i < 4; i++)
+        locate_tap(key, texture, probe, footprint, i, &loaded[i]);
+    load_taps(key, texture, loaded);
     /* The two long decoders are compiled once, not four times. */
     if (key_info(key)->block_kind >= BLOCK_BC6H) {
 #pragma nounroll
-        for (uint32_t tap = 0; tap < 4; tap++)
-            fetch_tap(key, texture, probe, footprint, tap, taps[tap]);
+        for (uint32_t i = 0; i < 4; i++)
+            resolve_tap(key, texture, probe, footprint, i, &loaded[i], taps[i]);
     } else {
         UNROLL
-        for (uint32_t tap = 0; tap < 4; tap++)
-            fetch_tap(key, texture, probe, footprint, tap, taps[tap]);
+        for (uint32_t i = 0; i < 4; i++)
+            resolve_tap(key, texture, probe, footprint, i, &loaded[i], taps[i]);
     }
     if (shape_is_cube(key_shape(key)))
         fill_cube_corner(key, footprint, taps);
@@ -194,7 +235,10 @@ static void filter_layer(uint64_t key, struct texture *texture, const struct pro
                          const struct footprint *footprint, float out[4])
 {
     if (!may_be_linear(key)) {
-        fetch_tap(key, texture, probe, footprint, 0, out);
+        struct tap tap;
+        locate_tap(key, texture, probe, footprint, 0, &tap);
+        tap_load(key, texture, &tap);
+        resolve_tap(key, texture, probe, footprint, 0, &tap, out);
         return;
     }
     float taps[4][4];

@@ -22,7 +22,7 @@ bool texture_open(uint64_t key, const struct launch *launch, const struct descri
     if (!bytes)
         return false;
     if (key_shape(key) == SHAPE_TYPED_BUFFER) {
-        texture->view.elements = MIN(first.x / bytes, INT32_MAX);
+        texture->view.elements = first.x / bytes;
         texture->view.mapping = constant_u32(&descriptor->buffer.mapping);
     }
     struct span span = address_resolve(constant_pointer(&launch->allocations), address);
@@ -52,16 +52,22 @@ void routine_run(uint64_t key, const struct launch *launch, const struct descrip
                  const struct descriptor *sampler, struct request *request)
 {
     struct texture texture;
+    uint32_t result[4] = { 0 };
     if (!texture_open(key, launch, view, &texture)) {
-        texel_finish(key & ~(uint64_t)VIEW_FORMAT, &texture, false, (const float[4]){ 0 }, request->value);
+        texel_finish(key & ~(uint64_t)VIEW_FORMAT, &texture, false, (const float[4]){ 0 }, result);
     } else if (key_operation(key) == ROUTINE_LOAD) {
-        texture_load(key, &texture, request);
+        texture_load(key, &texture, request, result);
     } else if (key_operation(key) == ROUTINE_STORE) {
         texture_store(key, &texture, request);
     } else {
         struct sampler_view state;
         read_sampler(sampler, &state);
-        texture_sample(key, &texture, &state, request);
+        texture_sample(key, &texture, &state, request, result);
     }
-    request->status = texture.status;
+    UNROLL
+    for (uint32_t i = 0; i < 4; i++)
+        if (!(key >> (32 + KEY_UNUSED_SHIFT + i) & 1))
+            request->value[i] = result[i];
+    if (key & VIEW_TILED)
+        request->status = texture.status;
 }

@@ -17,7 +17,13 @@ enum routine_operation {
 /* The key's low word: the view's key, and then these. */
 enum { KEY_SAMPLER_SHIFT = 10, KEY_OFFSET = 1 << 28 };
 /* Its high word: the operation, and then these. The bits from KEY_BACKEND_SHIFT on are the hook's own. */
-enum { KEY_SHAPE_SHIFT = 3, KEY_CHANNEL_SHIFT = 7, KEY_COMPARE = 1 << 9, KEY_BACKEND_SHIFT = 10 };
+enum {
+    KEY_SHAPE_SHIFT = 3,
+    KEY_CHANNEL_SHIFT = 7,
+    KEY_COMPARE = 1 << 9,
+    KEY_UNUSED_SHIFT = 10, /* A bit for each result that the shader never reads. */
+    KEY_BACKEND_SHIFT = 14
+};
 
 /* Only the members that the operation and the shape need are filled. */
 struct request {
@@ -27,7 +33,7 @@ struct request {
     float min_lod, reference;
     float gradients[2][3];
     uint32_t value[4];   /* What is stored, or the result. */
-    uint32_t status;     /* 1, or 0 when some texel was in an unmapped tile. */
+    uint32_t status;     /* For a tiled view: 1, or 0 when some texel was in an unmapped tile. */
     uint32_t backend[4]; /* The hook's own. */
 };
 
@@ -48,6 +54,10 @@ INLINE bool shape_has_samples(uint32_t shape) { return shape == SHAPE_2D_MS || s
 /* Each back end's kernels define this, to end in routine_run(). The high word of the key is a constant. */
 void routine_call(uint32_t key_low, uint32_t key_high, const struct launch *launch, const struct descriptor *view,
                   const struct descriptor *sampler, struct request *request);
+
+/* And this, which turns each of four byte offsets from `data` into the word there.  Only the bytes of the
+ * key's format count, and only they are aligned. */
+void footprint_load(uint64_t key, const uint8_t *data, uint32_t words[4]);
 
 void routine_run(uint64_t key, const struct launch *launch, const struct descriptor *view,
                  const struct descriptor *sampler, struct request *request);

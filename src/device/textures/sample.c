@@ -152,7 +152,7 @@ static void filter_line(uint64_t key, struct texture *texture, struct probe *pro
     } while (wave_ballot((float)++tap <= last));
 }
 
-static void gather(uint64_t key, struct texture *texture, struct probe *probe, bool inside, struct request *request)
+static void gather(uint64_t key, struct texture *texture, struct probe *probe, bool inside, uint32_t result[4])
 {
     float taps[4][4];
     probe->linear = true;
@@ -162,14 +162,14 @@ static void gather(uint64_t key, struct texture *texture, struct probe *probe, b
         const float *tap = taps[i < 2 ? 2 + i : 3 - i]; /* Anticlockwise from the lower left. */
         uint32_t value[4];
         texel_finish(key, texture, inside, tap, value);
-        request->value[i] =
-            key_compares(key) ? float_bits(inside ? tap[0] : 0) : value[key >> (32 + KEY_CHANNEL_SHIFT) & 3];
+        result[i] = key_compares(key) ? float_bits(inside ? tap[0] : 0) : value[key >> (32 + KEY_CHANNEL_SHIFT) & 3];
     }
 }
 
 INLINE float at_least(float value, float low) { return low > value ? low : value; }
 
-void texture_sample(uint64_t key, struct texture *texture, const struct sampler_view *sampler, struct request *request)
+void texture_sample(uint64_t key, struct texture *texture, const struct sampler_view *sampler,
+                    const struct request *request, uint32_t result[4])
 {
     uint32_t operation = key_operation(key), filter = key_sampler(key);
     float view_min = key & VIEW_MIPMAPPED ? texture->view.min_lod : 0;
@@ -181,7 +181,7 @@ void texture_sample(uint64_t key, struct texture *texture, const struct sampler_
     set_border(key, sampler, &probe);
     probe.reference = quantise_reference(key, request->reference);
     if (operation == ROUTINE_GATHER) {
-        gather(key, texture, &probe, inside & (view_min < 1), request);
+        gather(key, texture, &probe, inside & (view_min < 1), result);
         return;
     }
 
@@ -196,8 +196,8 @@ void texture_sample(uint64_t key, struct texture *texture, const struct sampler_
     probe.linear = magnifies == minifies ? magnifies : (lod > 0) == minifies;
     lod = lod < last ? lod : last;
     if (operation == ROUTINE_LEVEL_OF_DETAIL) {
-        request->value[0] = float_bits(inside ? lod : 0);
-        request->value[1] = float_bits(unclamped);
+        result[0] = float_bits(inside ? lod : 0);
+        result[1] = float_bits(unclamped);
         return;
     }
 
@@ -206,8 +206,7 @@ void texture_sample(uint64_t key, struct texture *texture, const struct sampler_
     else
         filter_levels(key, texture, &probe, lod, texel);
     if (key_compares(key))
-        request->value[0] = request->value[1] = request->value[2] = request->value[3] =
-            float_bits(inside ? texel[0] : 0);
+        result[0] = result[1] = result[2] = result[3] = float_bits(inside ? texel[0] : 0);
     else
-        texel_finish(key, texture, inside, texel, request->value);
+        texel_finish(key, texture, inside, texel, result);
 }

@@ -32,21 +32,19 @@ void texel_decode(uint64_t key, const uint32_t element[4], float texel[4])
     }
 }
 
-void texel_fetch(uint64_t key, struct texture *texture, uint32_t index, uint32_t x, uint32_t y, float texel[4])
+void tap_decode(uint64_t key, struct texture *texture, const struct tap *tap, float texel[4])
 {
     const struct format *info = key_info(key);
-    bool mapped = texture_is_mapped(key, texture, index);
-    uint32_t element[4];
-    element_load(texture_element(key, texture, index), info->bytes, element);
+    bool mapped = texture_is_mapped(key, texture, tap->offset);
     if (info->block_kind)
-        block_decode(info, element, (y & (info->block_height - 1)) * 4 + (x & (info->block_width - 1)), texel);
+        block_decode(info, tap->element, tap->y % info->block_height * 4 + tap->x % info->block_width, texel);
     else
-        texel_decode(key, element, texel);
+        texel_decode(key, tap->element, texel);
     texture->status &= mapped;
     UNROLL
     for (uint32_t channel = 0; channel < 4; channel++) {
         if (is_gamma(info, channel))
-            texel[channel] = srgb_to_linear(texel[channel] * (1.0f / 255));
+            texel[channel] = srgb_to_linear(texel[channel]);
         if (info->bits[channel] && !mapped)
             texel[channel] = 0;
     }
@@ -62,7 +60,7 @@ void texel_finish(uint64_t key, const struct texture *texture, bool inside, cons
         if (!info->bits[channel])
             plain[channel] = channel == 3 && info->bytes ? one : 0;
         else
-            plain[channel] = !inside ? 0 : float_bits(scale == 1 ? texel[channel] : texel[channel] / scale);
+            plain[channel] = float_bits(scale == 1 ? texel[channel] : texel[channel] / scale) & -(uint32_t)inside;
     }
     UNROLL
     for (uint32_t channel = 0; channel < 4; channel++) {

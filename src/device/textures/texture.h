@@ -43,22 +43,29 @@ INLINE struct level texture_level(uint64_t key, const struct texture *texture, u
     return level_find(&chain, key & VIEW_MIPMAPPED ? number : 0);
 }
 
-INLINE uint8_t *texture_element(uint64_t key, const struct texture *texture, uint32_t index)
+/* Offsets are in bytes from `data`. They fit 32 bits, which halves the work of a wave. */
+INLINE bool texture_is_mapped(uint64_t key, const struct texture *texture, uint32_t offset)
 {
-    return texture->data + (int64_t)(int32_t)index * key_info(key)->bytes;
+    return !(key & VIEW_TILED) || texture->tiles[((uint64_t)offset + texture->tile_offset) / TILE_BYTES];
 }
 
-INLINE bool texture_is_mapped(uint64_t key, const struct texture *texture, uint32_t index)
+/* A texel on its way from memory. */
+struct tap {
+    uint32_t offset;
+    uint32_t x, y; /* In its level. */
+    uint32_t element[4];
+};
+
+INLINE void tap_load(uint64_t key, const struct texture *texture, struct tap *tap)
 {
-    return !(key & VIEW_TILED) ||
-           texture->tiles[((uint64_t)index * key_info(key)->bytes + texture->tile_offset) / TILE_BYTES];
+    element_load(texture->data + tap->offset, key_info(key)->bytes, tap->element);
 }
 
 /* Texels are filtered in the units that they are stored in, and divided by this afterwards. */
 float texel_scale(uint64_t key, uint32_t channel);
-/* The texel at (x, y) of its level, which is in element `index`, in those units. Integers come as their bits. */
-void texel_fetch(uint64_t key, struct texture *texture, uint32_t index, uint32_t x, uint32_t y, float texel[4]);
-/* The same, of an element that is not a block. */
+/* A loaded texel in those units. Integers come as their bits. */
+void tap_decode(uint64_t key, struct texture *texture, const struct tap *tap, float texel[4]);
+/* The same, of an element that is not a block, and without the sRGB curve. */
 void texel_decode(uint64_t key, const uint32_t element[4], float texel[4]);
 /* Scales a texel and applies the view's component mapping. One that is not `inside` the view is zero. */
 void texel_finish(uint64_t key, const struct texture *texture, bool inside, const float texel[4], uint32_t value[4]);
@@ -68,10 +75,11 @@ void block_decode(const struct format *info, const uint32_t block[4], uint32_t t
 void bc6h_decode(const uint32_t block[4], uint32_t texel, bool is_signed, float out[4]);
 void bc7_decode(const uint32_t block[4], uint32_t texel, float out[4]);
 
-/* The operations. Each fills request->value. */
-void texture_load(uint64_t key, struct texture *texture, struct request *request);
+/* The operations. */
+void texture_load(uint64_t key, struct texture *texture, const struct request *request, uint32_t result[4]);
 void texture_store(uint64_t key, struct texture *texture, const struct request *request);
-void texture_sample(uint64_t key, struct texture *texture, const struct sampler_view *sampler, struct request *request);
+void texture_sample(uint64_t key, struct texture *texture, const struct sampler_view *sampler,
+                    const struct request *request, uint32_t result[4]);
 /* The element at integer coordinates of a level. False when they are outside the view. */
 bool texture_locate(uint64_t key, const struct texture *texture, const uint32_t coordinates[3],
-                    uint32_t level_or_sample, uint32_t *index);
+                    uint32_t level_or_sample, uint32_t *offset);
