@@ -2,12 +2,10 @@
 #include "api/list_methods.h"
 
 #include "api/resource.h"
+#include "core/debug/checks.h"
 #include "core/state.h"
 
-static const uint32_t write_states = D3D12_RESOURCE_STATE_RENDER_TARGET | D3D12_RESOURCE_STATE_UNORDERED_ACCESS |
-    D3D12_RESOURCE_STATE_DEPTH_WRITE | D3D12_RESOURCE_STATE_STREAM_OUT | D3D12_RESOURCE_STATE_COPY_DEST | D3D12_RESOURCE_STATE_RESOLVE_DEST;
-
-static bool is_one_state(uint32_t state) { return !(state & write_states) || !(state & (state - 1)); }
+static bool is_one_state(uint32_t state) { return !(state & WRITE_STATES) || !(state & (state - 1)); }
 
 static bool check_resource(struct command_list *list, const char *call, UINT index, ID3D12Resource *resource)
 {
@@ -16,17 +14,21 @@ static bool check_resource(struct command_list *list, const char *call, UINT ind
     return LIST_FAIL(list, call, "barrier %u needs a resource of this device", index);
 }
 
-static bool check_transition(struct command_list *list, const char *call, UINT index, const D3D12_RESOURCE_TRANSITION_BARRIER *barrier)
+static bool check_transition(struct command_list *list, const char *call, UINT index,
+                             const D3D12_RESOURCE_TRANSITION_BARRIER *barrier)
 {
     if (!check_resource(list, call, index, barrier->pResource))
         return false;
     if (!is_one_state(barrier->StateBefore) || !is_one_state(barrier->StateAfter))
-        return LIST_FAIL(list, call, "barrier %u takes %s from state 0x%x to 0x%x; a state that writes cannot be combined with another",
-                         index, OBJECT_NAME(barrier->pResource), barrier->StateBefore, barrier->StateAfter);
+        return LIST_FAIL(
+            list, call,
+            "barrier %u takes %s from state 0x%x to 0x%x; a state that writes cannot be combined with another", index,
+            OBJECT_NAME(barrier->pResource), barrier->StateBefore, barrier->StateAfter);
     return true;
 }
 
-static bool check_barrier(struct command_list *list, const char *call, UINT index, const D3D12_RESOURCE_BARRIER *barrier)
+static bool check_barrier(struct command_list *list, const char *call, UINT index,
+                          const D3D12_RESOURCE_BARRIER *barrier)
 {
     if (barrier->Type == D3D12_RESOURCE_BARRIER_TYPE_TRANSITION)
         return check_transition(list, call, index, &barrier->Transition);
@@ -55,10 +57,12 @@ void METHOD list_ResourceBarrier(struct command_list *list, UINT count, const D3
 static bool check_group(struct command_list *list, const char *call, UINT index, const D3D12_BARRIER_GROUP *group)
 {
     if ((uint32_t)group->Type > D3D12_BARRIER_TYPE_BUFFER || (group->NumBarriers && !group->pGlobalBarriers))
-        return LIST_FAIL(list, call, "group %u needs the type GLOBAL, TEXTURE or BUFFER, and an array of barriers", index);
+        return LIST_FAIL(list, call, "group %u needs the type GLOBAL, TEXTURE or BUFFER, and an array of barriers",
+                         index);
     bool of_buffers = group->Type == D3D12_BARRIER_TYPE_BUFFER;
     for (UINT i = 0; i < group->NumBarriers && group->Type != D3D12_BARRIER_TYPE_GLOBAL; i++) {
-        ID3D12Resource *resource = of_buffers ? group->pBufferBarriers[i].pResource : group->pTextureBarriers[i].pResource;
+        ID3D12Resource *resource =
+            of_buffers ? group->pBufferBarriers[i].pResource : group->pTextureBarriers[i].pResource;
         if (!check_resource(list, call, i, resource))
             return false;
         if (resource_is_buffer(resource_from(resource)->core) != of_buffers)
@@ -73,7 +77,8 @@ void METHOD list_Barrier(struct command_list *list, UINT32 count, const D3D12_BA
     static const char call[] = "Barrier";
     bool good = list_accepts(list, call, ON_DIRECT | ON_COMPUTE | ON_COPY | IN_PASS);
     for (UINT i = 0; i < count && good; i++)
-        good = groups ? check_group(list, call, i, &groups[i]) : LIST_FAIL(list, call, "the array of %u groups is null", count);
+        good = groups ? check_group(list, call, i, &groups[i])
+                      : LIST_FAIL(list, call, "the array of %u groups is null", count);
     if (good && count)
         weft_record_barrier(list->recorder);
 }

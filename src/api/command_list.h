@@ -24,7 +24,9 @@ struct command_list {
     struct recorder *recorder;
     struct command_allocator *allocator;
     struct list_state state;
-    struct open_query *open_queries; /* In the recorder's arena. */
+    /* These two live in the recorder's arena. */
+    struct open_query *open_queries;
+    struct discarded_surface *discarded; /* What the open pass will discard, under the debug layer. */
 };
 
 /* Where a method may be recorded. */

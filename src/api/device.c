@@ -2,13 +2,14 @@
 
 #include "api/configuration.h"
 #include "api/debug/device_debug.h"
-#include "api/features.h"
 #include "api/device_methods.h"
+#include "api/features.h"
 #include "api/meta_methods.h"
 #include "api/raster_methods.h"
 #include "api/ray_methods.h"
 #include "api/resource_methods.h"
 #include "api/structure_methods.h"
+#include "api/tracking.h"
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct device *devices;
@@ -24,7 +25,8 @@ HRESULT device_begin_create(struct device *device, const char *call, UINT node_m
     if (device->core->removed)
         return FAIL(DXGI_ERROR_DEVICE_REMOVED, "%s: the device was removed; create a new one", call);
     if (node_mask > 1)
-        return FAIL(E_INVALIDARG, "%s: the node mask is 0x%x; the device has one node, so it can be 0 or 1", call, node_mask);
+        return FAIL(E_INVALIDARG, "%s: the node mask is 0x%x; the device has one node, so it can be 0 or 1", call,
+                    node_mask);
     return S_OK;
 }
 
@@ -45,7 +47,8 @@ static void device_destroy(struct object *object)
 
 static void *device_interface(struct object *object, REFIID iid)
 {
-    return same_guid(iid, &IID_ID3D12DeviceConfiguration) ? &((struct device *)object)->configuration : device_debug_interface(object, iid);
+    return same_guid(iid, &IID_ID3D12DeviceConfiguration) ? &((struct device *)object)->configuration
+                                                          : device_debug_interface(object, iid);
 }
 
 static const ID3D12Device10Vtbl device_vtbl = {
@@ -105,7 +108,7 @@ static const ID3D12Device10Vtbl device_vtbl = {
     COM_SLOT(device, EnumerateMetaCommands),
     COM_SLOT(device, EnumerateMetaCommandParameters),
     COM_SLOT(device, CreateMetaCommand),
-    COM_SLOT(device, CreateStateObject),
+    COM_SLOT(tracking, CreateStateObject),
     COM_SLOT(device, GetRaytracingAccelerationStructurePrebuildInfo),
     COM_SLOT(device, CheckDriverMatchingIdentifier),
     COM_SLOT(device, SetBackgroundProcessingMode),
@@ -124,7 +127,11 @@ static const ID3D12Device10Vtbl device_vtbl = {
     COM_SLOT(device, CreateReservedResource2),
 };
 static const struct object_class device_class = {
-    "ID3D12Device", &device_vtbl, sizeof(struct device), device_destroy, device_interface,
+    "ID3D12Device",
+    &device_vtbl,
+    sizeof(struct device),
+    device_destroy,
+    device_interface,
     .iids = { &IID_ID3D12Object, &IID_ID3D12Device, &IID_ID3D12Device1, &IID_ID3D12Device2, &IID_ID3D12Device3,
               &IID_ID3D12Device4, &IID_ID3D12Device5, &IID_ID3D12Device6, &IID_ID3D12Device7, &IID_ID3D12Device8,
               &IID_ID3D12Device9, &IID_ID3D12Device10 },
@@ -152,7 +159,8 @@ static struct device *share_existing(const struct adapter *adapter, const struct
     return device;
 }
 
-static HRESULT device_init(struct device *device, const struct adapter *adapter, const struct settings *settings, bool independent)
+static HRESULT device_init(struct device *device, const struct adapter *adapter, const struct settings *settings,
+                           bool independent)
 {
     device->independent = independent;
     device->configuration = (struct facet){ &device_configuration_vtbl, &device->base };
@@ -165,12 +173,14 @@ static HRESULT device_init(struct device *device, const struct adapter *adapter,
     return S_OK;
 }
 
-static HRESULT device_open(const struct adapter *adapter, const struct settings *settings, bool independent, struct device **out)
+static HRESULT device_open(const struct adapter *adapter, const struct settings *settings, bool independent,
+                           struct device **out)
 {
     pthread_mutex_lock(&devices_lock);
     HRESULT hr = S_OK;
     if (!(*out = independent ? NULL : share_existing(adapter, settings)))
-        hr = (*out = object_new(NULL, &device_class)) ? device_init(*out, adapter, settings, independent) : E_OUTOFMEMORY;
+        hr = (*out = object_new(NULL, &device_class)) ? device_init(*out, adapter, settings, independent)
+                                                      : E_OUTOFMEMORY;
     pthread_mutex_unlock(&devices_lock);
     if (FAILED(hr) && *out)
         object_Release(&(*out)->base);

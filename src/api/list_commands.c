@@ -3,6 +3,7 @@
 
 #include "api/pipeline_state.h"
 #include "core/compute.h"
+#include "core/debug/checks.h"
 #include "core/state.h"
 
 void METHOD list_SetPipelineState(struct command_list *list, ID3D12PipelineState *pipeline_state)
@@ -17,6 +18,8 @@ void METHOD list_SetPipelineState(struct command_list *list, ID3D12PipelineState
         LIST_FAIL(list, call, "%s belongs to another device", OBJECT_NAME(state));
     else
         list_set_pipeline(list, state ? state->pipeline : NULL);
+    if (state && state->base.tracked)
+        weft_check_set_pipeline(list->recorder, state->base.tracked);
 }
 
 void METHOD list_ClearState(struct command_list *list, ID3D12PipelineState *pipeline_state)
@@ -47,9 +50,9 @@ void METHOD list_ExecuteBundle(struct command_list *list, ID3D12GraphicsCommandL
     const struct command_list *bundle = command_list_from(command_list);
     const char *problem = !bundle || bundle->type != D3D12_COMMAND_LIST_TYPE_BUNDLE ? "is no bundle"
                           : bundle->base.device != list->base.device                ? "belongs to another device"
-                          : bundle->open                                            ? "is still recording; Close it first"
-                          : FAILED(weft_recorder_status(bundle->recorder))          ? "failed to close"
-                                                                                    : NULL;
+                          : bundle->open                                   ? "is still recording; Close it first"
+                          : FAILED(weft_recorder_status(bundle->recorder)) ? "failed to close"
+                                                                           : NULL;
     if (problem) {
         LIST_FAIL(list, call, "%s %s", OBJECT_NAME(bundle), problem);
         return;
@@ -76,7 +79,8 @@ void METHOD list_SetProtectedResourceSession(struct command_list *list, ID3D12Pr
         LIST_FAIL(list, call, "protected sessions are not supported, so the session must be null");
 }
 
-void METHOD list_RSSetShadingRate(struct command_list *list, D3D12_SHADING_RATE rate, const D3D12_SHADING_RATE_COMBINER *combiners)
+void METHOD list_RSSetShadingRate(struct command_list *list, D3D12_SHADING_RATE rate,
+                                  const D3D12_SHADING_RATE_COMBINER *combiners)
 {
     if (rate != D3D12_SHADING_RATE_1X1)
         LIST_FAIL(list, "RSSetShadingRate", "variable-rate shading is not supported, so the rate must be 1X1");

@@ -1,5 +1,6 @@
 /* A command list's life: creation, Reset and Close, and the vtable that gathers every family's methods. */
 #include "api/command_allocator.h"
+#include "api/debug/list_layer.h"
 #include "api/device_methods.h"
 #include "api/list_methods.h"
 #include "api/meta_methods.h"
@@ -7,6 +8,7 @@
 #include "api/ray_methods.h"
 #include "api/resource_methods.h"
 #include "api/structure_methods.h"
+#include "core/debug/checks.h"
 
 D3D12_COMMAND_LIST_TYPE METHOD list_GetType(struct command_list *list) { return list->type; }
 
@@ -26,6 +28,7 @@ HRESULT METHOD list_Close(struct command_list *list)
         LIST_FAIL(list, "Close", "a render pass is still open; call EndRenderPass first");
     if (list->open_queries)
         LIST_FAIL(list, "Close", "a query is still open; call EndQuery first");
+    weft_check_alive(list->recorder, list->allocator->base.tracked);
     stop_recording(list);
     return weft_recorder_status(list->recorder);
 }
@@ -45,6 +48,7 @@ static HRESULT start_recording(struct command_list *list, const char *call, ID3D
     list->recorder = recorder;
     list->open = true;
     list->open_queries = NULL;
+    list->discarded = NULL;
     list->state = (struct list_state){ 0 };
     if (initial_state)
         list_SetPipelineState(list, initial_state);
@@ -67,7 +71,7 @@ static void list_destroy(struct object *object)
 }
 
 /* ID3D12GraphicsCommandList9 is newer than the oldest headers that weft builds with. */
-static const struct {
+static const struct list_vtbl {
     ID3D12GraphicsCommandList8Vtbl through_8;
     const void *RSSetDepthBias, *IASetIndexBufferStripCutValue;
 } list_vtbl = {
@@ -162,7 +166,21 @@ static const struct object_class list_class = {
               &IID_ID3D12GraphicsCommandList8, &IID_ID3D12GraphicsCommandList9 },
 };
 
-struct command_list *command_list_from(const void *list) { return object_from(list, &list_class); }
+static struct list_vtbl checked_vtbl;
+static struct object_class checked_class;
+
+__attribute__((constructor)) static void make_checked_class(void)
+{
+    checked_vtbl = list_vtbl;
+    list_layer_install(&checked_vtbl.through_8);
+    checked_class = list_class;
+    checked_class.vtbl = &checked_vtbl;
+}
+
+struct command_list *command_list_from(const void *list)
+{
+    return object_from(list, &list_class) ?: object_from(list, &checked_class);
+}
 
 static HRESULT list_new(struct device *device, const char *call, UINT node_mask, D3D12_COMMAND_LIST_TYPE type,
                         void **out, struct command_list **list)
@@ -170,7 +188,7 @@ static HRESULT list_new(struct device *device, const char *call, UINT node_mask,
     HRESULT hr = device_begin_create(device, call, node_mask, out);
     if (FAILED(hr) || FAILED(hr = check_list_type(type, call)))
         return hr;
-    if (!(*list = object_new(device, &list_class)))
+    if (!(*list = object_new(device, device->core->settings.debug ? &checked_class : &list_class)))
         return E_OUTOFMEMORY;
     (*list)->type = type;
     return S_OK;

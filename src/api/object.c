@@ -3,6 +3,7 @@
 #include "api/destruction_notifier.h"
 #include "api/device.h"
 #include "api/private_data.h"
+#include "core/debug/tracker.h"
 
 static void join_device(struct object *object, struct device *device)
 {
@@ -30,6 +31,8 @@ static void destroy(struct counted *counted)
     destruction_notify(object);
     if (device)
         leave_device(object, device);
+    if (object->tracked)
+        weft_tracked_release(device->core, object->tracked);
     if (object->class->destroy)
         object->class->destroy(object);
     private_data_free(object);
@@ -41,11 +44,16 @@ static void destroy(struct counted *counted)
 void *object_new(struct device *device, const struct object_class *class)
 {
     struct object *object = calloc(1, class->size);
-    if (!object) {
+    bool debug = device && device->core->settings.debug;
+    struct tracked *tracked = object && debug ? weft_tracked_create(class->name) : NULL;
+    if (!object || (debug && !tracked)) {
+        free(object);
         (void)FAIL(E_OUTOFMEMORY, "no memory for an %s", class->name);
         return NULL;
     }
-    *object = (struct object){ .vtbl = class->vtbl, .class = class, .device = device, .counted.destroy = destroy };
+    *object = (struct object){
+        .vtbl = class->vtbl, .class = class, .device = device, .tracked = tracked, .counted.destroy = destroy
+    };
     object->notifier = (struct facet){ &destruction_notifier_vtbl, object };
     object_AddRef(object);
     if (device)

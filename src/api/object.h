@@ -35,6 +35,7 @@ struct object {
     const struct object_class *class;
     struct device *device; /* NULL for what is no child of a device. */
     struct private_data *private_data;
+    struct tracked *tracked; /* Every resource has one, and under the debug layer every child of a device. */
     struct facet notifier;
     struct destruction_callback *callbacks;
     UINT last_callback_id;

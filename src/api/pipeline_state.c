@@ -3,6 +3,7 @@
 #include "api/blob.h"
 #include "api/device_methods.h"
 #include "api/raster_methods.h"
+#include "api/tracking.h"
 #include "core/compute.h"
 
 #include <stdio.h>
@@ -43,11 +44,17 @@ static void state_destroy(struct object *object) { counted_drop(((struct pipelin
 
 static const ID3D12PipelineStateVtbl state_vtbl = { COM_DEVICE_CHILD_SLOTS, COM_SLOT(state, GetCachedBlob) };
 static const struct object_class state_class = {
-    "ID3D12PipelineState", &state_vtbl, sizeof(struct pipeline_state), state_destroy,
+    "ID3D12PipelineState",
+    &state_vtbl,
+    sizeof(struct pipeline_state),
+    state_destroy,
     .iids = { &IID_ID3D12PipelineState, &IID_ID3D12Pageable },
 };
 
-struct pipeline_state *pipeline_state_from(const ID3D12PipelineState *state) { return object_from(state, &state_class); }
+struct pipeline_state *pipeline_state_from(const ID3D12PipelineState *state)
+{
+    return object_from(state, &state_class);
+}
 
 static HRESULT compile(struct pipeline_state *state, const struct pipeline_desc *desc)
 {
@@ -73,11 +80,14 @@ HRESULT pipeline_state_create(struct device *device, struct pipeline_desc *desc,
         return E_OUTOFMEMORY;
     if (SUCCEEDED(hr = pipeline_desc_find_signature(desc)))
         hr = compile(state, desc);
+    if (SUCCEEDED(hr))
+        track_pipeline(&state->base, desc);
     counted_drop(desc->signature);
     return object_finish(&state->base, hr, iid, out);
 }
 
-HRESULT METHOD device_CreateGraphicsPipelineState(struct device *device, const D3D12_GRAPHICS_PIPELINE_STATE_DESC *desc, REFIID iid, void **out)
+HRESULT METHOD device_CreateGraphicsPipelineState(struct device *device, const D3D12_GRAPHICS_PIPELINE_STATE_DESC *desc,
+                                                  REFIID iid, void **out)
 {
     struct pipeline_desc full;
     clear_out(out);
@@ -85,7 +95,8 @@ HRESULT METHOD device_CreateGraphicsPipelineState(struct device *device, const D
     return SUCCEEDED(hr) ? pipeline_state_create(device, &full, iid, out) : hr;
 }
 
-HRESULT METHOD device_CreateComputePipelineState(struct device *device, const D3D12_COMPUTE_PIPELINE_STATE_DESC *desc, REFIID iid, void **out)
+HRESULT METHOD device_CreateComputePipelineState(struct device *device, const D3D12_COMPUTE_PIPELINE_STATE_DESC *desc,
+                                                 REFIID iid, void **out)
 {
     struct pipeline_desc full;
     clear_out(out);
@@ -93,7 +104,8 @@ HRESULT METHOD device_CreateComputePipelineState(struct device *device, const D3
     return SUCCEEDED(hr) ? pipeline_state_create(device, &full, iid, out) : hr;
 }
 
-HRESULT METHOD device_CreatePipelineState(struct device *device, const D3D12_PIPELINE_STATE_STREAM_DESC *desc, REFIID iid, void **out)
+HRESULT METHOD device_CreatePipelineState(struct device *device, const D3D12_PIPELINE_STATE_STREAM_DESC *desc,
+                                          REFIID iid, void **out)
 {
     struct pipeline_desc full;
     clear_out(out);

@@ -1,6 +1,8 @@
 #include "api/private_data.h"
 
+#include "api/device.h"
 #include "api/text.h"
+#include "core/debug/tracker.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -37,6 +39,19 @@ void private_data_free(struct object *object)
         object->private_data = entry->next;
 }
 
+/* The caller frees it. NULL when there is none. */
+static char *copy_name(struct object *object)
+{
+    pthread_mutex_lock(&lock);
+    const struct private_data *wide = *find(object, &WKPDID_D3DDebugObjectNameW);
+    const struct private_data *narrow = *find(object, &WKPDID_D3DDebugObjectName);
+    char *name = wide     ? utf8_from_wide_units((const WCHAR *)wide->data, wide->size / sizeof(WCHAR))
+                 : narrow ? strndup((const char *)narrow->data, narrow->size)
+                          : NULL;
+    pthread_mutex_unlock(&lock);
+    return name;
+}
+
 static HRESULT set(struct object *object, REFGUID guid, UINT size, const void *data, IUnknown *held)
 {
     if (!guid)
@@ -58,6 +73,9 @@ static HRESULT set(struct object *object, REFGUID guid, UINT size, const void *d
     pthread_mutex_unlock(&lock);
     HRESULT hr = entry || old ? S_OK : S_FALSE;
     entry_free(old);
+    if (object->tracked &&
+        (same_guid(guid, &WKPDID_D3DDebugObjectNameW) || same_guid(guid, &WKPDID_D3DDebugObjectName)))
+        weft_tracked_rename(object->device->core, object->tracked, copy_name(object));
     return hr;
 }
 
@@ -100,13 +118,7 @@ struct label object_label(const void *object)
     struct label label = { "null" };
     if (!object)
         return label;
-    pthread_mutex_lock(&lock);
-    const struct private_data *wide = *find(base, &WKPDID_D3DDebugObjectNameW);
-    const struct private_data *narrow = *find(base, &WKPDID_D3DDebugObjectName);
-    char *name = wide     ? utf8_from_wide_units((const WCHAR *)wide->data, wide->size / sizeof(WCHAR))
-                 : narrow ? strndup((const char *)narrow->data, narrow->size)
-                          : NULL;
-    pthread_mutex_unlock(&lock);
+    char *name = copy_name(base);
     if (name)
         snprintf(label.text, sizeof label.text, "%s \"%.110s\"", base->class->name, name);
     else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device.h"
+#include "util/table.h"
 
 struct recorder; /* A command list's commands, in its allocator's arena. */
 struct replay;
@@ -66,6 +67,14 @@ struct replay {
     /* While any query is open, work adds to the counters by the time that it is flushed. */
     uint32_t open_queries;
     struct counters counters;
+
+    /* The debug layer's (core/debug/). Times are on the tracker's clock. */
+    const struct tracked *checked_pipeline;
+    struct {
+        uint64_t submission, any_barrier, global_barrier;
+        struct written *written;
+        struct table by_address;
+    } checks;
 
     /* A family may hold work back to batch it. `flush` is called, and cleared, before any command that is neither of
      * that family nor FAMILY_STATE, and at the end of the submission. */

@@ -1,6 +1,7 @@
 #include "core/device.h"
 
 #include "core/address_space.h"
+#include "core/debug/tracker.h"
 #include "core/fence.h"
 #include "util/log.h"
 
@@ -9,6 +10,7 @@ static void destroy(struct counted *counted)
     struct weft_device *device = (struct weft_device *)counted;
     if (device->backend)
         device->backend->close(device);
+    tracker_destroy(device->tracker);
     address_space_destroy(device->addresses);
     pool_destroy(device->pool);
     free(device);
@@ -26,8 +28,9 @@ HRESULT weft_device_create(const struct adapter *adapter, const struct settings 
     device->backend = adapter->backend;
     device->pool = pool_create(settings->threads);
     device->addresses = address_space_create();
-    HRESULT hr = device->pool && device->addresses ? device->backend->open(device, adapter->ordinal)
-                                                   : FAIL(E_OUTOFMEMORY, "no memory for a device");
+    device->tracker = tracker_create();
+    HRESULT hr = device->pool && device->addresses && device->tracker ? device->backend->open(device, adapter->ordinal)
+                                                                      : FAIL(E_OUTOFMEMORY, "no memory for a device");
     if (FAILED(hr)) {
         device->backend = NULL;
         counted_drop(device);

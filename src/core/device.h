@@ -13,6 +13,7 @@ struct weft_device {
     struct adapter adapter;
     struct pool *pool;
     struct address_space *addresses;
+    struct tracker *tracker;
     struct allocation *allocations;
     _Atomic HRESULT removed; /* S_OK, or why the device was removed. */
     struct {

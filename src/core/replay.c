@@ -1,6 +1,7 @@
 /* Running commands: batching, predication, and what every family needs from the list's state. */
 #include "core/commands.h"
 
+#include "core/debug/tracker.h"
 #include "util/log.h"
 
 HRESULT replay_flush(struct replay *replay)
@@ -32,6 +33,7 @@ void replay_clear_state(struct replay *replay)
                                .stream = replay->stream,
                                .open_queries = replay->open_queries,
                                .counters = replay->counters,
+                               .checks = replay->checks,
                                .held = replay->held };
 }
 
@@ -50,11 +52,12 @@ HRESULT replay_resolve(const struct replay *replay, uint64_t address, uint64_t s
         return S_OK;
     if (!address_resolve(table, address - address_offset(address)).size)
         return FAIL(DXGI_ERROR_INVALID_CALL,
-                    "%s: address 0x%llx is in no live resource; it is wrong, or its resource was released before the "
+                    "%s: address 0x%llx%s is in no live resource; it is wrong, or its resource was released before the "
                     "command list ran",
-                    what, (unsigned long long)address);
-    return FAIL(DXGI_ERROR_INVALID_CALL, "%s: needs %llu bytes at address 0x%llx, but its allocation ends after %llu",
-                what, (unsigned long long)size, (unsigned long long)address, (unsigned long long)span.size);
+                    what, (unsigned long long)address, ADDRESS_NOTE(replay->device, address));
+    return FAIL(DXGI_ERROR_INVALID_CALL, "%s: needs %llu bytes at address 0x%llx%s, but its allocation ends after %llu",
+                what, (unsigned long long)size, (unsigned long long)address, ADDRESS_NOTE(replay->device, address),
+                (unsigned long long)span.size);
 }
 
 HRESULT replay_read(const struct replay *replay, uint64_t address, uint64_t size, const char *what, void *host)

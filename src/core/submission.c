@@ -1,19 +1,21 @@
 #include "core/submission.h"
 
 #include "core/address_space.h"
+#include "core/debug/checks.h"
 #include "util/log.h"
 
 #include <stdio.h>
 
 /* Device code wrote the format, so it is expanded here rather than trusted to printf. */
-static void expand_fault(const struct fault *fault, char *text, size_t size)
+static void expand_fault(const struct weft_device *device, const struct fault *fault, char *text, size_t size)
 {
     const char *in = fault->format, *end = in + strnlen(in, sizeof fault->format);
     size_t length = 0, used = 0;
-    while (in < end && length + 24 < size) {
+    while (in < end && length + 24 + sizeof(struct description) < size) {
         if (end - in >= 4 && !memcmp(in, "%ll", 3) && used < COUNT(fault->values)) {
             unsigned long long value = fault->values[used++];
-            length += sprintf(text + length, in[3] == 'x' ? "%llx" : "%llu", value);
+            length += sprintf(text + length, in[3] == 'x' ? "%llx%s" : "%llu%s", value,
+                              in[3] == 'x' ? ADDRESS_NOTE(device, value) : "");
             in += 4;
         } else {
             text[length++] = *in++;
@@ -22,10 +24,10 @@ static void expand_fault(const struct fault *fault, char *text, size_t size)
     text[length] = 0;
 }
 
-static void report_fault(const struct fault *fault)
+static void report_fault(const struct weft_device *device, const struct fault *fault)
 {
-    char text[400], line[16] = "";
-    expand_fault(fault, text, sizeof text);
+    char text[800], line[16] = "";
+    expand_fault(device, fault, text, sizeof text);
     if (fault->line)
         snprintf(line, sizeof line, ":%u", fault->line);
     const uint32_t *thread = fault->thread;
@@ -46,6 +48,7 @@ static HRESULT replay_lists(struct stream *stream, struct recorder *const *recor
         hr = replay_commands(&replay, recorders[i]);
         replay_clear_state(&replay);
     }
+    checks_end_submission(&replay);
     return first_failure(hr, replay_flush(&replay));
 }
 
@@ -65,11 +68,11 @@ void submission_run(struct stream *stream, struct recorder *const *recorders, ui
     memory_use_end(device, &user);
 
     if (stream->fault[FAULT_NOTICE].raised) {
-        report_fault(&stream->fault[FAULT_NOTICE]);
+        report_fault(device, &stream->fault[FAULT_NOTICE]);
         stream->fault[FAULT_NOTICE] = (struct fault){ 0 };
     }
     if (stream->fault[FAULT_FATAL].raised) {
-        report_fault(&stream->fault[FAULT_FATAL]);
+        report_fault(device, &stream->fault[FAULT_FATAL]);
         hr = DXGI_ERROR_DEVICE_HUNG; /* As after a page fault on hardware. */
     }
     /* Programs expect one of DXGI's codes as the reason. */
