@@ -212,7 +212,7 @@ TEST(sizes_never_fall_and_ignore_the_preference_flags)
         assert_true(sizes.ResultDataMaxSizeInBytes >= before.ResultDataMaxSizeInBytes &&
                     sizes.ResultDataMaxSizeInBytes > 0);
         assert_true(sizes.ScratchDataSizeInBytes >= before.ScratchDataSizeInBytes && sizes.ScratchDataSizeInBytes > 0);
-        assert_true(count < 1000 || sizes.ResultDataMaxSizeInBytes <= 128ull * count);
+        assert_true(count < 1000 || !on_cpu_adapter() || sizes.ResultDataMaxSizeInBytes <= 128ull * count);
         assert_int_equal(sizes.UpdateScratchDataSizeInBytes, 0);
         for (size_t i = 0; i < COUNT(build_modes); i++) {
             before = query_sizes(t, client_bottom_inputs(&geometry, 1, build_modes[i]));

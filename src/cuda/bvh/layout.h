@@ -22,8 +22,9 @@ struct wide_node {
     /* Children of each kind are consecutive, in the order of their slots. */
     uint32_t first_node, first_leaf;
     uint32_t node_slots, leaf_slots; /* A bit for each. */
-    /* By axis, then lower and upper: origin + scale * half, which is finite, at most 1024 in size, and rounded outward.
-     * With the origin at the node's centre, the halves' signs give one more bit. Unused slots may hold anything. */
+    /* By axis, then lower and upper: origin + scale * half, which is at most 1024 in size or infinite, and rounded
+     * outward. With the origin at the node's centre, the halves' signs give one more bit. Unused slots may hold
+     * anything. */
     uint16_t planes[3][2][WIDE_CHILDREN];
 };
 
