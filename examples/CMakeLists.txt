@@ -1,8 +1,11 @@
 # This folder also builds alone, against an installed weft.
 cmake_minimum_required(VERSION 3.16)
-project(hello_triangle C)
+project(weft_examples C)
 if(NOT TARGET weft::d3d12)
     find_package(weft REQUIRED)
 endif()
 add_executable(hello_triangle hello_triangle.c)
 target_link_libraries(hello_triangle PRIVATE weft::d3d12)
+add_executable(meta_gemm meta_gemm.c)
+target_include_directories(meta_gemm PRIVATE ../include)
+target_link_libraries(meta_gemm PRIVATE weft::d3d12)

@@ -58,6 +58,14 @@ INLINE uint8_t *tensor_at(const struct tensor *tensor, int64_t n, int64_t c, int
     return tensor->data + (n * stride[0] + c * stride[1] + y * stride[2] + x * stride[3]) * (tensor->half ? 2 : 4);
 }
 
+/* The leading dimension that BLAS could use, with dimension 2 or 3 as the dense one; 0 if there is none. */
+INLINE int64_t tensor_pitch(const struct tensor *tensor, int dense)
+{
+    int other = 5 - dense;
+    int64_t pitch = tensor->size[other] > 1 ? tensor->stride[other] : tensor->size[dense];
+    return (tensor->stride[dense] == 1 || tensor->size[dense] == 1) && pitch >= tensor->size[dense] ? pitch : 0;
+}
+
 /* The input position along an axis, 0 or 1, or -1 where the tap falls on padding or between inputs. */
 INLINE int64_t convolution_source(const struct convolution *convolution, int axis, int64_t position, int64_t tap)
 {

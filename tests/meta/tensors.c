@@ -113,7 +113,18 @@ static void expect_output(struct client *t, ID3D12MetaCommand *command, const st
         got[i] = is_half(out) ? (float)((const _Float16 *)bytes)[i] : ((const float *)bytes)[i];
         want[i] = out->values[i];
     }
-    EXPECT_FLOATS(t, got, want, count, is_half(out) ? 1e-3f : 1e-4f);
+    /* cuDNN rounds its sums before the bias is added, and may use transforms that lose a few bits. */
+    EXPECT_FLOATS(t, got, want, count, (is_half(out) ? 1e-3f : 1e-4f) * (on_cpu_adapter() ? 1 : 10));
+}
+
+/* A sound description is unsupported only where the adapter's library is not installed. */
+static ID3D12MetaCommand *create(struct client *t, const GUID *id, const void *desc, size_t size)
+{
+    if (ID3D12Device5_CreateMetaCommand(t->device, id, 0, desc, size, &IID_ID3D12MetaCommand, NULL) ==
+            DXGI_ERROR_UNSUPPORTED &&
+        !on_cpu_adapter())
+        SKIP("cuBLAS or cuDNN is not in the library path");
+    return client_meta_command(t, id, desc, size);
 }
 
 static void check_gemm(struct client *t, const WEFT_GEMM_CREATION *desc, bool in_place)
@@ -131,7 +142,7 @@ static void check_gemm(struct client *t, const WEFT_GEMM_CREATION *desc, bool in
         sum = desc->Alpha * sum + (desc->CIsNull ? 0 : desc->Beta * *at(&tensors[2], n, c, y, x));
         *at(&tensors[3], n, c, y, x) = activated(&desc->Activation, sum);
     }
-    expect_output(t, client_meta_command(t, &WEFT_META_GEMM, desc, sizeof *desc), tensors);
+    expect_output(t, create(t, &WEFT_META_GEMM, desc, sizeof *desc), tensors);
 }
 
 static uint32_t perhaps_one(uint32_t size) { return random_below(4) ? size : 1; }
@@ -212,7 +223,7 @@ static void check_convolution(struct client *t, const WEFT_CONVOLUTION_CREATION 
     add_products(desc, tensors);
     FOR_ELEMENTS(&tensors[3], n, c, y, x)
     *at(&tensors[3], n, c, y, x) = activated(&desc->Activation, *at(&tensors[3], n, c, y, x));
-    expect_output(t, client_meta_command(t, &WEFT_META_CONVOLUTION, desc, sizeof *desc), tensors);
+    expect_output(t, create(t, &WEFT_META_CONVOLUTION, desc, sizeof *desc), tensors);
 }
 
 static WEFT_CONVOLUTION_CREATION random_convolution(uint32_t index)
@@ -282,7 +293,7 @@ TEST(a_chess_networks_layer_is_right_and_needs_no_scratch)
     for (uint32_t type = 0; type < 2; type++) {
         WEFT_CONVOLUTION_CREATION desc = board_layer(type);
         check_convolution(t, &desc);
-        ID3D12MetaCommand *command = client_meta_command(t, &WEFT_META_CONVOLUTION, &desc, sizeof desc);
+        ID3D12MetaCommand *command = create(t, &WEFT_META_CONVOLUTION, &desc, sizeof desc);
         const uint64_t elements[] = { 8 * 24 * 64, 32 * 24 * 9, 32, 8 * 32 * 64, 0, 0 };
         for (uint32_t i = 0; i < COUNT(elements); i++)
             assert_int_equal(ID3D12MetaCommand_GetRequiredParameterResourceSize(
@@ -342,7 +353,7 @@ TEST(a_tensor_that_overruns_its_view_or_has_none_is_named)
                                     make_tensor(t, desc.BiasDesc), make_tensor(t, desc.OutputDesc) };
         if (i)
             tensors[1].view.ptr = i == 1 ? 0 : client_descriptors(t, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV, 1).gpu.ptr;
-        record(t, client_meta_command(t, &WEFT_META_CONVOLUTION, &desc, sizeof desc), tensors);
+        record(t, create(t, &WEFT_META_CONVOLUTION, &desc, sizeof desc), tensors);
         capture_messages();
         assert_true(FAILED(client_try_submit(t)));
         EXPECT_MESSAGE(t, messages[i]);

@@ -3,7 +3,7 @@
 
 #include "client/client.h"
 
-#include "../../include/weft/meta_commands.h"
+#include <weft/meta_commands.h>
 
 ID3D12MetaCommand *client_meta_command(struct client *client, const GUID *id, const void *creation, size_t size);
 /* Dense, with the last dimension innermost. */

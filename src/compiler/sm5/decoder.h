@@ -77,13 +77,23 @@ enum system_value {
     SV_SHADING_RATE = 29,
     SV_COUNT,
 };
-enum component_type { COMPONENT_I32 = 4, COMPONENT_U32, COMPONENT_F32 = 9, COMPONENT_SNORM = 13, COMPONENT_UNORM };
+enum component_type {
+    COMPONENT_I16 = 2,
+    COMPONENT_U16,
+    COMPONENT_I32,
+    COMPONENT_U32,
+    COMPONENT_F16 = 8,
+    COMPONENT_F32,
+    COMPONENT_SNORM = 13,
+    COMPONENT_UNORM
+};
 
 struct element {
     const char *semantic;
     uint32_t semantic_index, stream, interpolation;
     enum system_value system_value;
-    enum component_type component_type;
+    enum component_type component_type; /* Of 32 bits, which is how the code reads and writes it. */
+    bool minimum_precision;
     int32_t row; /* -1 when it has no register. */
     uint32_t rows, column, columns;
 };

@@ -58,10 +58,14 @@ static LLVMMetadataRef describe_resources(struct decoder *d, enum resource_class
 
 static LLVMMetadataRef describe_element(struct decoder *d, const struct element *element, uint32_t id)
 {
+    static const uint8_t narrow[] = {
+        [COMPONENT_I32] = COMPONENT_I16, [COMPONENT_U32] = COMPONENT_U16, [COMPONENT_F32] = COMPONENT_F16
+    };
     LLVMMetadataRef indices[ROWS];
     for (uint32_t row = 0; row < element->rows; row++)
         indices[row] = number(d, element->semantic_index + row);
-    return NODE(d, number(d, id), text(d, element->semantic), number(d, element->component_type),
+    return NODE(d, number(d, id), text(d, element->semantic),
+                number(d, element->minimum_precision ? narrow[element->component_type] : element->component_type),
                 number(d, element->system_value), LLVMMDNodeInContext2(d->context, indices, element->rows),
                 number(d, element->interpolation), number(d, element->rows), number(d, element->columns),
                 number(d, element->row), number(d, element->row < 0 ? UINT32_MAX : element->column),

@@ -5,10 +5,12 @@
 
 enum { ENTRIES_MAX = STREAMS * ROWS * 4 + SV_COUNT };
 
-/* As a container stores it, less the stream before it and the precision after it that later versions add. */
+/* As the latest version stores it. Earlier ones lack the precision, or the stream too. */
 struct entry {
+    uint32_t stream;
     uint32_t name, semantic_index, system_value, component_type, row;
     uint8_t mask, used_mask, padding[2];
+    uint32_t minimum_precision;
 };
 
 struct version {
@@ -55,8 +57,9 @@ static struct element *add_element(struct signature *signature, const struct ele
 }
 
 static void add_entry(struct decoder *d, struct signature *signature, struct container_part part,
-                      const struct entry *entry, uint32_t stream)
+                      const struct entry *entry)
 {
+    uint32_t stream = entry->stream;
     const char *semantic = (const char *)part.data + MIN(entry->name, part.size);
     bool packed = entry->row != UINT32_MAX;
     if (entry->name >= part.size || !memchr(semantic, 0, part.size - entry->name) || stream >= STREAMS ||
@@ -73,6 +76,7 @@ static void add_entry(struct decoder *d, struct signature *signature, struct con
         .component_type = entry->component_type == D3D_REGISTER_COMPONENT_UINT32   ? COMPONENT_U32
                           : entry->component_type == D3D_REGISTER_COMPONENT_SINT32 ? COMPONENT_I32
                                                                                    : COMPONENT_F32,
+        .minimum_precision = entry->minimum_precision,
         .row = (int32_t)entry->row,
         .rows = 1,
         .column = column,
@@ -98,7 +102,7 @@ static void read_signature(struct decoder *d, const struct container *container,
         return;
     uint32_t header[2] = { 0, UINT32_MAX }; /* The count and the offset of the entries. */
     memcpy(header, part.data, MIN(sizeof header, part.size));
-    uint64_t stride = sizeof(struct entry) + 4 * (versions->has_stream + versions->has_precision);
+    uint64_t stride = sizeof(struct entry) - 4 * (!versions->has_stream + !versions->has_precision);
     if (header[0] > ENTRIES_MAX || header[1] + header[0] * stride > part.size) {
         sm5_fail(d, "has a corrupt %s signature", part.name);
         return;
@@ -106,11 +110,9 @@ static void read_signature(struct decoder *d, const struct container *container,
     signature->elements = sm5_alloc(d, header[0] * sizeof *signature->elements);
     for (uint32_t i = 0; i < header[0] && SUCCEEDED(d->status); i++) {
         const uint8_t *at = (const uint8_t *)part.data + header[1] + i * stride;
-        uint32_t stream = 0;
-        struct entry entry;
-        memcpy(&stream, at, 4 * versions->has_stream);
-        memcpy(&entry, at + 4 * versions->has_stream, sizeof entry);
-        add_entry(d, signature, part, &entry, stream);
+        struct entry entry = { 0 };
+        memcpy((uint8_t *)&entry + 4 * !versions->has_stream, at, stride);
+        add_entry(d, signature, part, &entry);
     }
 }
 

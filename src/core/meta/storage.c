@@ -89,6 +89,9 @@ static HRESULT add_tiles(struct job *job, uint32_t stream, struct stream_header 
                                   "tile %u of stream %u runs from byte %" PRIu64 " to byte %" PRIu64 ", but "
                                   "InputBufferSize is %" PRIu64,
                                   i, stream, data + start, data + end, job->buffers->Input.Size);
+        if ((job->buffers->Input.Address + data + start) % 4)
+            return EXECUTION_FAIL(job->command, "tile %u of stream %u does not start on a multiple of 4 bytes", i,
+                                  stream);
         if (output + bytes > job->buffers->Output.Size)
             return EXECUTION_FAIL(job->command,
                                   "tile %u of stream %u would be written up to byte %" PRIu64 ", but "

@@ -122,23 +122,23 @@ static HRESULT bind(const struct tensor_command *command, const struct replay *r
     const char *name = command->base.kind->fields[D3D12_META_COMMAND_PARAMETER_STAGE_EXECUTION][index].name;
     if (!handle)
         return EXECUTION_FAIL(command, "the handle of %s is 0", name);
-    if (address_number(handle) != address_number(replay->resource_heap))
+    if (address_number(handle) != address_number(replay->resource_heap) || handle % sizeof(struct descriptor))
         return EXECUTION_FAIL(command, "the handle of %s is not in the descriptor heap that SetDescriptorHeaps set",
                               name);
-    void *place;
-    struct descriptor view;
-    HRESULT hr = meta_resolve(&command->base, replay, index, handle, sizeof view, &place);
-    if (FAILED(hr) || FAILED(hr = replay->device->backend->read(replay->stream, &view, place, sizeof view)))
+    /* Descriptors are the host's to write, so reading one need not wait for the work before it. */
+    const struct descriptor *view;
+    HRESULT hr = meta_resolve(&command->base, replay, index, handle, sizeof *view, &view);
+    if (FAILED(hr))
         return hr;
-    if (view.kind != DESCRIPTOR_BUFFER || !view.address)
+    if (view->kind != DESCRIPTOR_BUFFER || !view->address)
         return EXECUTION_FAIL(command, "the handle of %s names no view of a buffer", name);
-    if (view.buffer.size < layout->bytes)
+    if (view->buffer.size < layout->bytes)
         return EXECUTION_FAIL(command, "the tensor in %s takes %" PRIu64 " bytes, but its view has %u", name,
-                              layout->bytes, view.buffer.size);
-    if (view.address % (layout->tensor.half ? 2 : 4))
+                              layout->bytes, view->buffer.size);
+    if (view->address % (layout->tensor.half ? 2 : 4))
         return EXECUTION_FAIL(command, "the view of %s does not start on a multiple of its elements' size", name);
     *out = layout->tensor;
-    if (SUCCEEDED(hr = meta_resolve(&command->base, replay, index, view.address, layout->bytes, &out->data)))
+    if (SUCCEEDED(hr = meta_resolve(&command->base, replay, index, view->address, layout->bytes, &out->data)))
         out->data += layout->origin;
     return hr;
 }

@@ -17,14 +17,9 @@ static struct matrix block_of(const struct tensor *tensor, uint32_t batch, uint3
     return (struct matrix){ data, tensor->stride[2], tensor->stride[3], rows, columns, tensor->half };
 }
 
-/* The pitch that the library could use with that dimension as the dense one, or 0. */
 static int64_t direct_pitch(const struct tensor *tensor, int dense)
 {
-    int other = 5 - dense;
-    int64_t pitch = tensor->size[other] > 1 ? tensor->stride[other] : tensor->size[dense];
-    return !tensor->half && (tensor->stride[dense] == 1 || tensor->size[dense] == 1) && pitch >= tensor->size[dense]
-               ? pitch
-               : 0;
+    return tensor->half ? 0 : tensor_pitch(tensor, dense);
 }
 
 static struct operand operand_of(const struct plan *plan, const struct tensor *tensor, struct matrix block,

@@ -1,0 +1,12 @@
+# The meta commands' peers are loaded when their rows run. oneDNN's also needs the header of its version 2.
+target_sources(weft-bench PRIVATE meta/nvidia.c)
+include(CheckSymbolExists)
+find_library(DNNL_LIBRARY dnnl)
+if(DNNL_LIBRARY)
+    set(CMAKE_REQUIRED_LIBRARIES ${DNNL_LIBRARY})
+    check_symbol_exists(dnnl_matmul_desc_init dnnl.h HAVE_DNNL_2)
+    unset(CMAKE_REQUIRED_LIBRARIES)
+endif()
+if(HAVE_DNNL_2)
+    target_sources(weft-bench PRIVATE meta/onednn.c)
+endif()
