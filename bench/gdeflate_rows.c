@@ -137,7 +137,7 @@ static void code(struct bench *bench)
     size_t size;
     const uint8_t *file =
         client_read_file(bench->clients, client_program_path(bench->clients, "../lib/libweft.so"), &size);
-    gdeflate_row(bench, file + size / 2, size / 2 * fmin(bench->detail, 1));
+    gdeflate_row(bench, file + size / 2, size * fmin(bench->detail, 1) / 2);
 }
 
 static void mesh(struct bench *bench)
