@@ -1,22 +1,9 @@
 /* What the compiler and the shared operations ask of this back end, in every stage. */
 #include "cuda/kernels/warp.h"
-#include "device/textures/routine.h"
+#include "device/invocation.h"
 
 /* Direct3D allows a division the error of a reciprocal and a product. */
 float divide_f32(struct invocation *in, float x, float y) { return __nvvm_div_approx_ftz_f(x, y); }
-
-OUT_OF_LINE static void run_routine(uint32_t key_low, uint32_t key_high, const struct launch *launch,
-                                    const struct descriptor *view, const struct descriptor *sampler,
-                                    struct request *request)
-{
-    routine_run((uint64_t)key_high << 32 | key_low, launch, view, sampler, request);
-}
-
-void routine_call(uint32_t key_low, uint32_t key_high, const struct launch *launch, const struct descriptor *view,
-                  const struct descriptor *sampler, struct request *request)
-{
-    run_routine(key_low, key_high, launch, view, sampler, request);
-}
 
 /* Nothing outside can stop a kernel, so a thread looks at the clock itself, now and then. */
 enum { TURNS_BETWEEN_LOOKS = 1 << 16, TICK_SHIFT = 20 };
