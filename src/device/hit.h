@@ -15,6 +15,11 @@ enum instance_flag {
     INSTANCE_FORCE_NON_OPAQUE = 0x8,
 };
 
+INLINE const struct instance *structure_instance(const void *top, uint32_t index)
+{
+    return (const void *)((const uint8_t *)top + (STRUCTURE_INSTANCES + index * (uint32_t)sizeof(struct instance)));
+}
+
 INLINE uint32_t instance_flags(const struct instance *instance) { return instance->contribution_and_flags >> 24; }
 INLINE bool instance_visible(const struct instance *instance, uint32_t mask)
 {
@@ -49,12 +54,6 @@ INLINE uint32_t triangle_kind(uint32_t flags_of_instance, bool clockwise)
 {
     return HIT_KIND_BACK - (clockwise != !!(flags_of_instance & INSTANCE_FRONT_COUNTERCLOCKWISE));
 }
-
-/* A ray with none of these sees every primitive. */
-enum {
-    RAY_CULLING_FLAGS = RAY_CULL_BACK_FACING | RAY_CULL_FRONT_FACING | RAY_CULL_OPAQUE | RAY_CULL_NON_OPAQUE |
-                        RAY_SKIP_TRIANGLES | RAY_SKIP_PROCEDURAL
-};
 
 INLINE uint32_t opacity_culling_flag(bool opaque) { return opaque ? RAY_CULL_OPAQUE : RAY_CULL_NON_OPAQUE; }
 

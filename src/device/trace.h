@@ -32,11 +32,6 @@ INLINE void words_split(uint32_t words[2], uint64_t value)
 /* Whether a ray with these flags ends at a hit that has just been committed. For vectors too. */
 #define ENDS_SEARCH(asked, flags) ((asked) | (((flags) & RAY_ACCEPT_FIRST_HIT) != 0))
 
-INLINE const struct instance *structure_instance(const void *top, uint32_t index)
-{
-    return (const void *)((const uint8_t *)top + (STRUCTURE_INSTANCES + index * (uint32_t)sizeof(struct instance)));
-}
-
 INLINE const struct instance *ray_instance(const struct ray *ray, uint32_t index)
 {
     return structure_instance((const void *)(uintptr_t)words_join(ray->structure), index);

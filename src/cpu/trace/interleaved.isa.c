@@ -69,10 +69,10 @@ INLINE void run_nodes(struct walk *walk, uint64_t slots, bool first_hit)
 {
     struct node_tests tests;
     uint64_t several = 0;
-    FOR_EACH_BIT(slot, slots)
-    several |= (uint64_t)test_node(walk, slot, &tests, first_hit) << slot;
-    FOR_EACH_BIT(slot, several)
-    push_children(walk, slot, &tests, first_hit);
+    FOR_EACH_BIT (slot, slots)
+        several |= (uint64_t)test_node(walk, slot, &tests, first_hit) << slot;
+    FOR_EACH_BIT (slot, several)
+        push_children(walk, slot, &tests, first_hit);
 }
 
 /* Pops, once the entries that a new t_max has left too far away are gone. */
@@ -142,8 +142,7 @@ __attribute__((noinline, cold)) static void decide_edges(struct leaf_test *test)
 {
     const struct walker *walker = test->walker;
     uint8_t axes[3] = { walker->leaf_offsets[0] / 8, walker->leaf_offsets[1] / 8, walker->leaf_offsets[2] / 8 };
-    FOR_EACH_BIT(i, test->on_edge)
-    {
+    FOR_EACH_BIT (i, test->on_edge) {
         struct triangle_hit hit = { 0 };
         bool met = test_on_edge(test->leaf, i, axes, &walker->sheared, &hit) && hit.t > bits_float(walker->entry);
         LANE(test->t, i) = met ? hit.t : __builtin_inff();
@@ -212,23 +211,21 @@ INLINE void run_leaves(struct walk *walk, uint64_t slots, bool first_hit)
 {
     struct leaf_test tests[SLOTS];
     uint64_t met = 0, hit = 0;
-    FOR_EACH_BIT(slot, slots)
-    {
+    FOR_EACH_BIT (slot, slots) {
         struct walker *walker = walk->walkers[slot];
         const void *leaf = walker->bottom.structure + (uint64_t)walk->at[slot] * 4 - BVH_TRIANGLES * 4;
         met |= go_on_unless(walk, slot, walker, test_edges(walker, leaf, &tests[slot]));
     }
-    FOR_EACH_BIT(slot, met)
-    hit |= go_on_unless(walk, slot, walk->walkers[slot], test_distances(&tests[slot]));
+    FOR_EACH_BIT (slot, met)
+        hit |= go_on_unless(walk, slot, walk->walkers[slot], test_distances(&tests[slot]));
     uint64_t going_on = 0;
-    FOR_EACH_BIT(slot, hit)
-    {
+    FOR_EACH_BIT (slot, hit) {
         going_on |= (uint64_t)take_hits(&tests[slot], first_hit) << slot;
         go_to(walk, slot, BVH_EMPTY);
     }
 
-    FOR_EACH_BIT(slot, going_on)
-    go_to(walk, slot, pop_within(walk->walkers[slot], first_hit));
+    FOR_EACH_BIT (slot, going_on)
+        go_to(walk, slot, pop_within(walk->walkers[slot], first_hit));
 }
 
 #define OCTANT_OFFSETS(o)                                      \
@@ -264,9 +261,9 @@ INLINE bool aim(struct walker *walker, f32x4 origin, f32x4 direction)
 INLINE uint32_t enter_instance(struct walk *walk, struct walker *walker, uint32_t reference)
 {
     const struct structure_header *top = (const void *)walker->top.structure, *bottom;
-    const struct instance *instance = (const void *)((const uint8_t *)top + bvh_offset(reference));
+    const struct instance *instance = structure_instance(top, instance_index(reference));
     const struct wave_rays *rays = walker->rays;
-    uint32_t index = (bvh_offset(reference) - top->instances) / sizeof *instance;
+    uint32_t index = instance_index(reference);
     if (!instance_visible(instance, rays->instance_mask[0]) ||
         !(bottom = instance_bottom(walk->launch, instance, index)) || bottom->root == BVH_EMPTY)
         return pop(walker);
@@ -281,7 +278,7 @@ INLINE uint32_t enter_instance(struct walk *walk, struct walker *walker, uint32_
     walker->bottom.structure = (const uint8_t *)bottom;
     walker->instance = index;
     walker->rules = find_rules(&walk->rules, rays->flags[0], instance);
-    return bottom->root;
+    return UNLIKELY(reference & ALREADY_INSIDE) ? pop(walker) : bottom->root;
 }
 
 INLINE uint32_t meet_box(struct walker *walker, uint32_t reference)
@@ -297,8 +294,7 @@ INLINE uint32_t meet_box(struct walker *walker, uint32_t reference)
 
 static void run_items(struct walk *walk, uint64_t slots)
 {
-    FOR_EACH_BIT(slot, slots)
-    {
+    FOR_EACH_BIT (slot, slots) {
         struct walker *walker = walk->walkers[slot];
         uint32_t at = walk->at[slot];
         go_to(walk, slot, at & BVH_TOP ? enter_instance(walk, walker, at) : meet_box(walker, at));
@@ -378,22 +374,25 @@ INLINE uint64_t lanes_alike(struct trace_request *const *requests, uint32_t coun
 static void admit(struct walk *walk, struct trace_request *const *requests, const uint16_t *lanes, uint32_t count,
                   bool first_hit)
 {
-    uint64_t new = 0;
+    uint64_t new = 0, handed = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct wave_rays *rays = requests[i]->rays;
         uint32_t running = lanes[i] & lanes_equal(rays->status, RAY_RUNNING);
         new |= (uint64_t)(lanes[i] & lanes_equal(rays->status, RAY_NEW)) << i *TRACE_LANES;
+        handed |= (uint64_t)requests[i]->handed << i * TRACE_LANES;
         set_lanes(rays->status, lanes[i], RAY_DONE);
         set_lanes(rays->candidate.type, lanes[i], HIT_NONE);
-        FOR_EACH_BIT(lane, running)
-        {
+        FOR_EACH_BIT (lane, running) {
             struct walker *walker = walker_of(requests[i], lane);
             walker->rays = (struct wave_rays *)&rays->status[lane];
             wait_for_slot(walk, walker, resume(walker, first_hit));
         }
     }
-    for (uint64_t alike; new; new &= ~alike)
-        start_squad(walk, requests, alike = lanes_alike(requests, count, new));
+    for (uint64_t alike; new; new &= ~alike) {
+        bool is_handed = new &handed;
+        alike = lanes_alike(requests, count, is_handed ? new &handed : new);
+        start_squad(walk, requests, alike, is_handed);
+    }
 }
 
 /* Lets the shaders consider the candidates, and leaves the lanes that go on. */

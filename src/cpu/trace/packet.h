@@ -34,9 +34,22 @@ struct group {
     uint8_t axes[4];
     uint32_t planes[2][3]; /* Offsets in a node. */
     uint32_t octant, chunk_set;
-    uint32_t instance, instance_flags;
+    uint32_t instance, rules;
     struct frustum frustum;
     _Alignas(64) struct chunk chunks[MAX_CHUNKS];
+};
+
+/* Rays that wait for a group: some lanes of each of a set of chunks. */
+struct waiting {
+    uint32_t chunk_set;
+    uint16_t lanes[MAX_CHUNKS];
+};
+
+/* A child that a group had yet to visit when its packet gave up. Without a node, `slot` is the reference of the
+ * instance that the entries before it are in. */
+struct pending {
+    const struct bvh_node *node;
+    uint32_t slot, chunk_set;
 };
 
 struct packet {
@@ -48,9 +61,37 @@ struct packet {
     struct wave_rays *rays[TRACE_MAX_WAVES];
     uint16_t candidates[TRACE_MAX_WAVES]; /* Lanes whose candidate has not been considered yet. */
     uint16_t returned[TRACE_MAX_WAVES];   /* Lanes that must start again in the other loop. */
+    struct rule_cache rule_cache;
+    /* Cycles that it may yet lose to the other loop before it gives up, and leaves its rays to that. */
+    int32_t credit;
+    struct waiting at_instance;
+    uint32_t pending_count;
+    struct pending pending[2 * BVH_MAX_DEPTH * BVH_WIDTH]; /* The nearest first. */
     struct group world, object;
 };
 
 /* A chunk's part of a member of struct wave_rays. */
 #define CHUNK_OF(type, packet, chunk, member) \
     (*(type *)((packet)->rays[(chunk) / WAVE_CHUNKS]->member + (chunk) % WAVE_CHUNKS * VECTOR_LANES))
+
+/* After some rays have become shorter, or ended. */
+INLINE void shorten_frustum(struct group *group)
+{
+    integers exit = EXIT_NEVER;
+    FOR_EACH_BIT (i, group->chunk_set)
+        exit = INTEGER_MAX(exit, group->chunks[i].exit);
+    group->frustum.exit = __builtin_reduce_max(exit);
+}
+
+#define next_world_group ISA_NAME(next_world_group)
+#define next_object_group ISA_NAME(next_object_group)
+#define packet_meet_triangles ISA_NAME(packet_meet_triangles)
+#define packet_meet_box ISA_NAME(packet_meet_box)
+
+/* Each makes a group of the first waiting ray and those like it. False when none is left. */
+bool next_world_group(struct packet *packet, struct waiting *waiting);
+bool next_object_group(struct packet *packet, const struct instance *instance, struct waiting *waiting);
+
+/* For the object group's rays that have passed the last box. */
+void packet_meet_triangles(struct packet *packet, const struct bvh_leaf *leaf, uint32_t triangles, uint32_t chunk_set);
+void packet_meet_box(struct packet *packet, const struct bvh_box *box, uint32_t chunk_set);

@@ -148,7 +148,8 @@ __attribute__((noinline)) static void search(struct call *call)
 void ISA_NAME(trace_ray)(void *launch, void *trace, void *payload, void *unused, uint64_t mask)
 {
     struct wave_rays *rays = trace;
-    struct call call = { { launch, rays, NULL, mask & lanes_equal(rays->status, RAY_NEW), consider }, payload };
+    struct call call = { { launch, rays, NULL, mask & lanes_equal(rays->status, RAY_NEW), .consider = consider },
+                         payload };
     if (call.request.lanes)
         search(&call);
 
@@ -160,7 +161,8 @@ void ISA_NAME(trace_ray)(void *launch, void *trace, void *payload, void *unused,
         run_shaders(&call, &shaders);
     }
     if (hit) {
-        select_shaders(&call, STAGE_CLOSEST_HIT, SHADER_MAIN, hit_group_indices(rays, &rays->committed, hit), hit, &shaders);
+        select_shaders(&call, STAGE_CLOSEST_HIT, SHADER_MAIN, hit_group_indices(rays, &rays->committed, hit), hit,
+                       &shaders);
         run_shaders(&call, &shaders);
     }
 }
@@ -168,6 +170,7 @@ void ISA_NAME(trace_ray)(void *launch, void *trace, void *payload, void *unused,
 /* With no shader to ask, opacity matters only to a ray that culls by it. */
 void ISA_NAME(trace_opaque_ray)(void *launch, void *trace, void *payload, void *unused, uint64_t mask)
 {
-    LANES(trace, ray.flags) |= ((LANES(trace, ray.flags) & (RAY_CULL_OPAQUE | RAY_CULL_NON_OPAQUE)) == 0) & RAY_FORCE_OPAQUE;
+    LANES(trace, ray.flags) |=
+        ((LANES(trace, ray.flags) & (RAY_CULL_OPAQUE | RAY_CULL_NON_OPAQUE)) == 0) & RAY_FORCE_OPAQUE;
     ISA_NAME(trace_ray)(launch, trace, payload, unused, mask);
 }

@@ -76,8 +76,7 @@ INLINE void bound_squad(struct squad *squad, uint64_t lanes)
     floats low[3], high[3], inf = __builtin_inff();
     low[0] = low[1] = low[2] = inf;
     high[0] = high[1] = high[2] = -inf;
-    FOR_EACH_BIT(index, chunks_with(lanes))
-    {
+    FOR_EACH_BIT (index, chunks_with(lanes)) {
         const struct aimed_chunk *chunk = &squad->chunks[index];
         integers unused = ~lanes_from_bits(chunk_lanes(lanes, index));
 #pragma unroll
@@ -109,8 +108,7 @@ INLINE uint32_t children_in_bounds(const struct squad *squad, const struct bvh_n
 INLINE uint64_t rays_that_pass(const struct squad *squad, const struct bvh_node *node, uint32_t slot, uint32_t chunks)
 {
     uint64_t passed = 0;
-    FOR_EACH_BIT(index, chunks)
-    {
+    FOR_EACH_BIT (index, chunks) {
         const struct aimed_chunk *chunk = &squad->chunks[index];
         integers entry = chunk->entry, exit = chunk->exit;
 #pragma unroll
@@ -139,20 +137,19 @@ static void deal(struct squad *squad, uint32_t reference, uint64_t lanes)
             squad->dealt + count <= TRACE_DEALT_ENTRIES) {
             uint64_t passed[BVH_WIDTH];
             uint32_t met = 0;
-            FOR_EACH_BIT(slot, slots)
-            {
+            FOR_EACH_BIT (slot, slots) {
                 passed[slot] = rays_that_pass(squad, node, slot, chunks) & lanes;
                 met |= (uint32_t)!!passed[slot] << slot;
             }
             squad->dealt += __builtin_popcount(met) - 1;
-            FOR_EACH_BIT(slot, met)
-            deal(squad, node->children[slot], passed[slot]);
+            FOR_EACH_BIT (slot, met)
+                deal(squad, node->children[slot], passed[slot]);
             return;
         }
     }
     squad->dealt_to |= lanes;
-    FOR_EACH_BIT(ray, lanes)
-    *squad->tops[ray]++ = reference;
+    FOR_EACH_BIT (ray, lanes)
+        *squad->tops[ray]++ = reference;
 }
 
 INLINE floats rotate(const floats values[3], int step, integers is_x, integers is_y)
@@ -200,7 +197,7 @@ INLINE bool find_root(struct walk *walk, struct squad *squad, const struct wave_
     squad->instance_index = squad->rules = 0;
     if (bvh_kind(structure->root) == BVH_ITEM) {
         squad->instance = (const void *)((const uint8_t *)structure + bvh_offset(structure->root));
-        squad->instance_index = (bvh_offset(structure->root) - structure->instances) / sizeof(struct instance);
+        squad->instance_index = instance_index(structure->root);
         squad->rules = find_rules(&walk->rules, rays->flags[lane], squad->instance);
         if (!instance_visible(squad->instance, rays->instance_mask[lane]) ||
             !(structure = instance_bottom(walk->launch, squad->instance, squad->instance_index)))
@@ -211,7 +208,7 @@ INLINE bool find_root(struct walk *walk, struct squad *squad, const struct wave_
     return squad->root != BVH_EMPTY;
 }
 
-void start_squad(struct walk *walk, struct trace_request *const *requests, uint64_t lanes)
+void start_squad(struct walk *walk, struct trace_request *const *requests, uint64_t lanes, bool handed)
 {
     struct squad squad;
     uint32_t first = __builtin_ctzll(lanes);
@@ -219,23 +216,26 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
     if (!find_root(walk, &squad, rays, first % TRACE_LANES))
         return;
     uint64_t finite = 0;
-    FOR_EACH_BIT(i, chunks_with(lanes))
-    finite |= (uint64_t)aim_chunk(&squad, requests, i) << i * VECTOR_LANES;
+    FOR_EACH_BIT (i, chunks_with(lanes))
+        finite |= (uint64_t)aim_chunk(&squad, requests, i) << i * VECTOR_LANES;
     lanes &= finite;
 
-    bool dealing = rays->flags[first % TRACE_LANES] & RAY_ACCEPT_FIRST_HIT;
+    FOR_EACH_BIT (ray, handed ? lanes : 0) {
+        struct walker *walker = walker_of(requests[ray / TRACE_LANES], ray % TRACE_LANES);
+        squad.tops[ray] = walker->references + walker->height;
+    }
+    bool first_hit = rays->flags[first % TRACE_LANES] & RAY_ACCEPT_FIRST_HIT, dealing = first_hit && !handed;
     if (dealing) {
-        FOR_EACH_BIT(i, chunks_with(lanes))
-        for (uint32_t ray = i * VECTOR_LANES, k = 0; k < VECTOR_LANES; k++)
-            squad.tops[ray + k] = walker_of(requests[ray / TRACE_LANES], ray % TRACE_LANES + k)->references + 1;
+        FOR_EACH_BIT (i, chunks_with(lanes))
+            for (uint32_t ray = i * VECTOR_LANES, k = 0; k < VECTOR_LANES; k++)
+                squad.tops[ray + k] = walker_of(requests[ray / TRACE_LANES], ray % TRACE_LANES + k)->references + 1;
         bound_squad(&squad, lanes);
         squad.dealt = 1;
         squad.dealt_to = 0;
         deal(&squad, squad.root, lanes);
         lanes = squad.dealt_to;
     }
-    FOR_EACH_BIT(i, chunks_with(lanes))
-    {
+    FOR_EACH_BIT (i, chunks_with(lanes)) {
         const struct trace_request *request = requests[i * VECTOR_LANES / TRACE_LANES];
         uint32_t base = i * VECTOR_LANES % TRACE_LANES, own = chunk_lanes(lanes, i);
         /* Another lane's walker may be in use by its RayQuery. */
@@ -245,18 +245,17 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
         for (int k = 0; k < VECTOR_LANES; k++)
             walkers[k] = own >> k & 1 ? (uint8_t *)walker_of(request, base + k) : nowhere;
         make_walkers(&squad, requests, i, walkers);
-        FOR_EACH_BIT(k, own)
-        {
+        FOR_EACH_BIT (k, own) {
             struct walker *walker = (struct walker *)walkers[k];
             walker->rays = (struct wave_rays *)&request->rays->status[base + k];
             walker->instance = squad.instance_index;
             walker->rules = squad.rules;
             walker->references[0] = BVH_EMPTY;
-            if (dealing)
-                walker->height = squad.tops[i * VECTOR_LANES + k] - walker->references;
-            else
+            if (!first_hit)
                 walker->distances[0] = INT32_MIN;
-            wait_for_slot(walk, walker, dealing ? pop(walker) : squad.root);
+            if (dealing || handed)
+                walker->height = squad.tops[i * VECTOR_LANES + k] - walker->references;
+            wait_for_slot(walk, walker, dealing || handed ? pop(walker) : squad.root);
         }
     }
 }

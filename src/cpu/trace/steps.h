@@ -44,6 +44,11 @@ __attribute__((noinline, cold, unused)) static bool test_on_edge(const struct bv
     return triangle_test(ray, vertices, hit);
 }
 
+INLINE uint32_t instance_index(uint32_t reference)
+{
+    return (bvh_offset(reference) - STRUCTURE_INSTANCES) / sizeof(struct instance);
+}
+
 /* Which of the leaf's vertices is the program's vertex 1 (`which` is 0) or 2. */
 INLINE uint32_t barycentric_vertex(uint32_t geometry, uint32_t which)
 {
@@ -55,15 +60,15 @@ enum {
     RULE_OPAQUE = 1 << 0, /* Shifted by whether the geometry is opaque, as are the next two. */
     RULE_SEES_BOX = 1 << 2,
     RULE_SEES_TRIANGLE = 1 << 8, /* And by 2 for a degenerate one, and by 4 for a clockwise one. */
+    RULE_SEES_CLOCKWISE = RULE_SEES_TRIANGLE << 4,
     RULE_CLOCKWISE_IS_BACK = 1 << 4,
-    RULE_FIRST_HIT = 1 << 5,
+
 };
 _Static_assert(BVH_DEGENERATE == 2 * BVH_OPAQUE, "they index the rules");
 
 static inline uint32_t make_rules(uint32_t ray_flags, uint32_t flags_of_instance)
 {
-    uint32_t rules = (triangle_kind(flags_of_instance, true) == HIT_KIND_BACK ? RULE_CLOCKWISE_IS_BACK : 0) |
-                     (ray_flags & RAY_ACCEPT_FIRST_HIT ? RULE_FIRST_HIT : 0);
+    uint32_t rules = triangle_kind(flags_of_instance, true) == HIT_KIND_BACK ? RULE_CLOCKWISE_IS_BACK : 0;
     for (int geometry = 0; geometry < 2; geometry++) {
         bool opaque = hit_is_opaque(ray_flags, flags_of_instance, geometry);
         rules |= (opaque * RULE_OPAQUE | !box_is_culled(ray_flags, opaque) * RULE_SEES_BOX) << geometry;

@@ -43,6 +43,7 @@ struct trace_request {
     struct wave_rays *rays;
     uint8_t *memory; /* TRACE_RAY_BYTES for each lane in turn, aligned to 64. */
     uint32_t lanes;  /* A bit for each ray to advance. */
+    uint32_t handed; /* Those of them that a packet has left half-way, with their stacks filled in. */
     /* With this, rays do not stop. It is called for those that have a candidate, and may commit it, or end the search
      * by making the status RAY_DONE. */
     void (*consider)(const struct trace_request *request, uint32_t lanes);

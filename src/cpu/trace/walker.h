@@ -21,6 +21,9 @@ _Static_assert(offsetof(struct bvh_node, planes[1][1]) == 0x18 * 8 && offsetof(s
 /* In a leaf, in units of 8 bytes: the axes that become x, y and z. */
 #define LEAF_OFFSETS(z) (((z) + 1) % 3 * 8 | ((z) + 2) % 3 * 8 << 8 | (z) * 8 << 16)
 
+/* In a spare bit of an instance's reference: the entries below it on the stack are of that instance's tree. */
+enum { ALREADY_INSIDE = 8 };
+
 /* All that a ray keeps between steps, and between calls. */
 struct walker {
     uint32_t first;  /* The reference at which it goes on, while it waits for a slot. */
@@ -30,8 +33,7 @@ struct walker {
 
     const struct bvh_leaf *leaf; /* In which it stopped at a candidate. */
     uint32_t untested;           /* That leaf's triangles. */
-    uint32_t flags;
-    struct box_ray top;
+    _Alignas(16) struct box_ray top;
 
     struct sheared_ray sheared;
     float t_max;
@@ -79,5 +81,6 @@ INLINE void wait_for_slot(struct walk *walk, struct walker *walker, uint32_t ref
 }
 
 #define start_squad ISA_NAME(start_squad)
-/* Starts the given lanes of up to SQUAD_WAVES requests, which are new and alike in structure, flags and mask. */
-void start_squad(struct walk *walk, struct trace_request *const *requests, uint64_t lanes);
+/* Starts the given lanes of up to SQUAD_WAVES requests, which are new and alike in structure, flags and mask.
+ * Those that a packet has `handed` over have their stacks already. */
+void start_squad(struct walk *walk, struct trace_request *const *requests, uint64_t lanes, bool handed);

@@ -12,7 +12,15 @@ static void serve(void *const *requests, uint32_t count)
     ISA_NAME(trace_interleaved)((struct trace_request *const *)requests, count);
 }
 
-void ISA_NAME(trace_together)(struct trace_request *request) { fiber_gather(serve, request); }
+/* A function of its own, so that the fibers of a path tracer fall into step: the two kinds of ray gain nothing from
+ * each other's company. */
+static void serve_first_hits(void *const *requests, uint32_t count) { serve(requests, count); }
+
+void ISA_NAME(trace_together)(struct trace_request *request)
+{
+    bool first_hit = request->lanes && request->rays->flags[__builtin_ctz(request->lanes)] & RAY_ACCEPT_FIRST_HIT;
+    fiber_gather(first_hit ? serve_first_hits : serve, request);
+}
 
 /* A wave of another width goes through copies that are 16 wide. */
 static void trace_copies(const struct launch *launch, uint32_t *words, uint8_t *memory, size_t width, uint64_t mask)
@@ -22,7 +30,7 @@ static void trace_copies(const struct launch *launch, uint32_t *words, uint8_t *
         _Alignas(64) uint32_t copy[sizeof(struct ray) / sizeof *words][TRACE_LANES] = { 0 };
         for (size_t i = 0; i < COUNT(copy); i++)
             memcpy(copy[i], words + i * width, bytes);
-        fiber_gather(serve, &(struct trace_request){ launch, (struct wave_rays *)copy, memory, (uint16_t)mask });
+        ISA_NAME(trace_together)(&(struct trace_request){ launch, (struct wave_rays *)copy, memory, (uint16_t)mask });
         for (size_t i = 0; i < COUNT(copy); i++)
             memcpy(words + i * width, copy[i], bytes);
     }
@@ -32,7 +40,7 @@ void ISA_NAME(trace_wave)(void *launch, void *rays, void *block, void *width, ui
 {
     uint8_t *memory = (uint8_t *)align_up((uintptr_t)block, 64);
     if ((uintptr_t)width == TRACE_LANES)
-        fiber_gather(serve, &(struct trace_request){ launch, rays, memory, mask });
+        ISA_NAME(trace_together)(&(struct trace_request){ launch, rays, memory, mask });
     else
         trace_copies(launch, rays, memory, (uintptr_t)width, mask);
 }

@@ -1,0 +1,139 @@
+/* Sorts a packet's rays into groups, and takes each into one level's space. */
+#include "cpu/trace/frustum.h"
+
+/* The first ray of a group, whose octant and axis the others must share. */
+struct leader {
+    float origin[3], direction[3];
+    const float *rows[3]; /* Of the instance's transform. */
+};
+
+/* Fills in the rest of a chunk of rays that `leader` leads, and returns the lanes that are of its group. */
+INLINE integers aim_chunk(const struct packet *packet, struct group *group, const struct leader *leader, uint32_t index,
+                          integers wanted, struct extremes *extremes, bool is_bottom)
+{
+    floats world[2][3], origin[3], direction[3];
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        world[0][i] = CHUNK_OF(floats, packet, index, origin[i]);
+        world[1][i] = CHUNK_OF(floats, packet, index, direction[i]);
+    }
+    integers members = wanted, lengths[3];
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        origin[i] = is_bottom ? TRANSFORM_POINT(leader->rows[i], world[0][0], world[0][1], world[0][2]) : world[0][i];
+        direction[i] =
+            is_bottom ? TRANSFORM_DIRECTION(leader->rows[i], world[1][0], world[1][1], world[1][2]) : world[1][i];
+        members &= (direction[i] < 0) == -(leader->direction[i] < 0);
+        lengths[i] = (integers)ABS(direction[i]);
+    }
+    if (is_bottom) /* Among equals, the first axis is the dominant one. */
+        members &=
+            (lengths[0] + (group->axes[2] == 2) <= lengths[2]) & (lengths[1] + (group->axes[2] != 0) <= lengths[2]);
+
+    struct chunk *chunk = &group->chunks[index];
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        origin[i] = members ? origin[i] : (floats)leader->origin[i];
+        direction[i] = members ? direction[i] : (floats)leader->direction[i];
+        lengths[i] = (integers)ABS(direction[i]);
+    }
+    floats longest = (floats)(is_bottom ? lengths[2] : INTEGER_MAX(INTEGER_MAX(lengths[0], lengths[1]), lengths[2]));
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        floats inverse = BOX_INVERSE(floats, integers, direction[i], longest);
+        chunk->inverse[i] = inverse;
+        chunk->bias[i] = -origin[i] * inverse;
+        extremes_add(extremes, EXTREME_ORIGIN + i, origin[i]);
+        extremes_add(extremes, EXTREME_INVERSE + i, inverse);
+    }
+    if (is_bottom) {
+#pragma unroll
+        for (int i = 0; i < 3; i++)
+            chunk->origin[i] = origin[i];
+#pragma unroll
+        for (int i = 0; i < 2; i++)
+            extremes_add(extremes, EXTREME_SLOPE + i, chunk->slopes[i] = -direction[i] / direction[2]);
+        chunk->direction_z = direction[2];
+    }
+    integers entry = members ? ENTRY_LIMIT(integers, CHUNK_OF(floats, packet, index, t_min)) : INT32_MAX;
+    integers exit = members ? EXIT_LIMIT(integers, CHUNK_OF(floats, packet, index, committed.t)) : EXIT_NEVER;
+    extremes->entry = INTEGER_MIN(extremes->entry, chunk->entry = entry);
+    extremes->exit = INTEGER_MAX(extremes->exit, chunk->exit = exit);
+    return chunk->members = chunk->passed = members;
+}
+
+/* False if the ray is not finite, and so meets nothing. */
+INLINE bool choose_leader(const struct packet *packet, struct group *group, const struct instance *instance,
+                          uint32_t ray, struct leader *leader)
+{
+    const struct wave_rays *rays = packet->rays[ray / TRACE_LANES];
+    uint32_t lane = ray % TRACE_LANES;
+    float world[2][3], origin[3], direction[3], zero = 0;
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        world[0][i] = rays->origin[i][lane];
+        world[1][i] = rays->direction[i][lane];
+    }
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        origin[i] = instance ? object_origin(instance->world_to_object[i], world[0]) : world[0][i];
+        direction[i] = instance ? object_direction(instance->world_to_object[i], world[1]) : world[1][i];
+        zero += (origin[i] - origin[i]) + (direction[i] - direction[i]); /* NOLINT(misc-redundant-expression) */
+    }
+    static const uint8_t rotations[3][4] = { { 1, 2, 0 }, { 2, 0, 1 }, { 0, 1, 2 } };
+    __builtin_memcpy(group->axes, rotations[instance ? dominant_axis(direction) : 2], 4);
+    group->octant = 0;
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        uint32_t axis = group->axes[i], backward = direction[axis] < 0;
+        leader->origin[i] = origin[axis];
+        leader->direction[i] = direction[axis];
+        leader->rows[i] = instance ? instance->world_to_object[axis] : NULL;
+        group->octant |= backward << axis;
+        group->planes[0][i] = offsetof(struct bvh_node, planes[axis][backward]);
+        group->planes[1][i] = offsetof(struct bvh_node, planes[axis][!backward]);
+    }
+    return zero == 0;
+}
+
+INLINE void stop_waiting(struct waiting *waiting, uint32_t chunk, uint32_t lanes)
+{
+    waiting->lanes[chunk] &= ~lanes;
+    waiting->chunk_set &= ~((uint32_t)!waiting->lanes[chunk] << chunk);
+}
+
+INLINE bool next_group(const struct packet *packet, struct group *group, const struct instance *instance,
+                       struct waiting *waiting)
+{
+    struct leader leader;
+    for (;;) {
+        if (!waiting->chunk_set)
+            return false;
+        uint32_t chunk = __builtin_ctz(waiting->chunk_set), lane = __builtin_ctz(waiting->lanes[chunk]);
+        if (LIKELY(choose_leader(packet, group, instance, chunk * VECTOR_LANES + lane, &leader)))
+            break;
+        stop_waiting(waiting, chunk, 1u << lane);
+    }
+    struct extremes extremes;
+    extremes_init(&extremes);
+    group->chunk_set = 0;
+    FOR_EACH_BIT (i, waiting->chunk_set) {
+        uint32_t members =
+            lanes_of(aim_chunk(packet, group, &leader, i, lanes_from_bits(waiting->lanes[i]), &extremes, instance));
+        group->chunk_set |= (uint32_t)!!members << i;
+        stop_waiting(waiting, i, members);
+    }
+    frustum_init(&group->frustum, &extremes, instance);
+    return true;
+}
+
+bool next_world_group(struct packet *packet, struct waiting *waiting)
+{
+    return next_group(packet, &packet->world, NULL, waiting);
+}
+
+bool next_object_group(struct packet *packet, const struct instance *instance, struct waiting *waiting)
+{
+    __builtin_assume(instance);
+    return next_group(packet, &packet->object, instance, waiting);
+}
