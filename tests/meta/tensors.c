@@ -226,21 +226,22 @@ static void check_convolution(struct client *t, const WEFT_CONVOLUTION_CREATION 
     expect_output(t, create(t, &WEFT_META_CONVOLUTION, desc, sizeof *desc), tensors);
 }
 
-static WEFT_CONVOLUTION_CREATION random_convolution(uint32_t index)
+/* The usual kind is 3 x 3, forward and dense, with many channels. It has a method of its own. */
+static WEFT_CONVOLUTION_CREATION random_convolution(uint32_t index, bool usual)
 {
     WEFT_CONVOLUTION_CREATION desc = { .BiasIsNull = random_below(2),
                                        .Mode = random_below(2),
-                                       .Direction = random_below(2),
+                                       .Direction = !usual && random_below(2),
                                        .DimensionCount = 2,
                                        .GroupCount = perhaps_one(random_in(1, 3)),
                                        .Activation = nth_activation(index) };
-    uint32_t type = random_below(2), batch = random_in(1, 3), k = random_in(1, 6) * desc.GroupCount,
-             c = random_in(1, 6);
+    uint32_t type = random_below(2), batch = random_in(1, 3), k = (16 * usual + random_in(1, 6)) * desc.GroupCount,
+             c = 16 * usual + random_in(1, 6);
     uint32_t taps[2], dense[2], strided[2];
     for (int axis = 0; axis < 2; axis++) {
-        taps[axis] = random_in(1, 4);
-        desc.Stride[axis] = random_in(1, 3);
-        desc.Dilation[axis] = random_in(1, 2);
+        taps[axis] = usual ? 3 : random_in(1, 4);
+        desc.Stride[axis] = usual ? 1 : random_in(1, 3);
+        desc.Dilation[axis] = usual ? 1 : random_in(1, 2);
         desc.StartPadding[axis] = random_below(3);
         desc.EndPadding[axis] = random_below(3);
         uint32_t reach = (taps[axis] - 1) * desc.Dilation[axis] + 1;
@@ -260,7 +261,7 @@ TEST(convolution_matches_the_reference)
 {
     for (uint32_t i = 0; i < 112; i++) {
         void *mark = client_mark(t);
-        WEFT_CONVOLUTION_CREATION desc = random_convolution(i);
+        WEFT_CONVOLUTION_CREATION desc = random_convolution(i, i % 9 == 0);
         check_convolution(t, &desc);
         client_drop_since(t, mark);
     }
