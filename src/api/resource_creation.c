@@ -1,25 +1,29 @@
 /* Committed, placed and reserved resources, in every version of their calls. */
 #include "api/resource.h"
 #include "api/resource_methods.h"
+#include "api/tracking.h"
 
-/* The calls that take a barrier layout have no state to check. */
 struct creation {
     struct resource_request request;
     D3D12_RESOURCE_STATES state;
     const D3D12_CLEAR_VALUE *clear_value;
     ID3D12ProtectedResourceSession *session;
+    const D3D12_BARRIER_LAYOUT *layout; /* In the calls that take one in place of the state. */
 };
 
 static bool plan_creation(const struct creation *creation, struct weft_resource *plan, struct reason *why)
 {
     if (creation->session)
         return REFUSE(why, "weft has no protected sessions");
-    return weft_resource_plan(&creation->request, plan, why) &&
-           weft_resource_check_start(plan, creation->state, creation->clear_value, why);
+    if (!weft_resource_plan(&creation->request, plan, why))
+        return false;
+    if (creation->layout && resource_is_buffer(plan) && *creation->layout != D3D12_BARRIER_LAYOUT_UNDEFINED)
+        return REFUSE(why, "InitialLayout is %d; a buffer's must be D3D12_BARRIER_LAYOUT_UNDEFINED", *creation->layout);
+    return weft_resource_check_start(plan, creation->state, creation->clear_value, why);
 }
 
-static HRESULT create(struct device *device, const struct weft_resource *plan, struct weft_heap *heap, uint64_t offset,
-                      REFIID iid, void **out)
+static HRESULT create(struct device *device, const struct creation *creation, const struct weft_resource *plan,
+                      struct weft_heap *heap, uint64_t offset, REFIID iid, void **out)
 {
     if (!out)
         return S_FALSE;
@@ -27,6 +31,8 @@ static HRESULT create(struct device *device, const struct weft_resource *plan, s
     if (!resource)
         return E_OUTOFMEMORY;
     HRESULT hr = weft_resource_create(device->core, plan, heap, offset, &resource->core);
+    if (SUCCEEDED(hr))
+        hr = track_resource(&resource->base, resource->core, creation->layout ? STATE_UNTRACKED : creation->state);
     return object_finish(&resource->base, hr, iid, out);
 }
 
@@ -51,7 +57,7 @@ static HRESULT create_committed(struct device *device, const D3D12_HEAP_PROPERTI
     struct weft_heap *heap = NULL;
     hr = out ? weft_heap_create(device->core, &desc, &heap) : S_OK;
     if (SUCCEEDED(hr))
-        hr = create(device, &plan, heap, 0, iid, out);
+        hr = create(device, creation, &plan, heap, 0, iid, out);
     counted_drop(heap);
     return hr;
 }
@@ -70,7 +76,7 @@ static HRESULT create_placed(struct device *device, struct heap *heap, uint64_t 
         !weft_resource_check_heap(&plan, creation->state, &heap->core->desc, &why) ||
         !weft_resource_check_placement(&plan, heap->core, offset, &why))
         return FAIL(E_INVALIDARG, "CreatePlacedResource in %s: %s", OBJECT_NAME(heap), why.text);
-    return create(device, &plan, heap->core, offset, iid, out);
+    return create(device, creation, &plan, heap->core, offset, iid, out);
 }
 
 static HRESULT create_reserved(struct device *device, const struct creation *creation, REFIID iid, void **out)
@@ -84,7 +90,7 @@ static HRESULT create_reserved(struct device *device, const struct creation *cre
         return FAIL(E_INVALIDARG, "CreateReservedResource: this adapter has no tiled resources");
     if (!plan_creation(creation, &plan, &why))
         return FAIL(E_INVALIDARG, "CreateReservedResource: %s", why.text);
-    return create(device, &plan, NULL, 0, iid, out);
+    return create(device, creation, &plan, NULL, 0, iid, out);
 }
 
 HRESULT METHOD device_CreateCommittedResource(struct device *device, const D3D12_HEAP_PROPERTIES *heap_properties,
@@ -131,7 +137,8 @@ HRESULT METHOD device_CreateCommittedResource3(struct device *device, const D3D1
     struct creation creation = { { older_desc(desc), false, castable_format_count, castable_formats },
                                  0,
                                  optimized_clear_value,
-                                 protected_session };
+                                 protected_session,
+                                 .layout = &initial_layout };
     return create_committed(device, heap_properties, heap_flags, &creation, iid, out);
 }
 
@@ -159,7 +166,8 @@ HRESULT METHOD device_CreatePlacedResource2(struct device *device, ID3D12Heap *h
 {
     struct creation creation = { { older_desc(desc), false, castable_format_count, castable_formats },
                                  0,
-                                 optimized_clear_value };
+                                 optimized_clear_value,
+                                 .layout = &initial_layout };
     return create_placed(device, heap_from(heap), heap_offset, &creation, iid, out);
 }
 
@@ -186,8 +194,10 @@ HRESULT METHOD device_CreateReservedResource2(struct device *device, const D3D12
                                               UINT32 castable_format_count, DXGI_FORMAT *castable_formats, REFIID iid,
                                               void **out)
 {
-    struct creation creation = {
-        { desc, true, castable_format_count, castable_formats }, 0, optimized_clear_value, protected_session
-    };
+    struct creation creation = { { desc, true, castable_format_count, castable_formats },
+                                 0,
+                                 optimized_clear_value,
+                                 protected_session,
+                                 .layout = &initial_layout };
     return create_reserved(device, &creation, iid, out);
 }

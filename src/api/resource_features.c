@@ -12,5 +12,6 @@ void resource_features(const struct weft_device *device, struct features *featur
     features->options9.AtomicInt64OnTypedResourceSupported = TRUE;
     features->options12.RelaxedFormatCastingSupported = TRUE;
     features->options13.UnrestrictedBufferTextureCopyPitchSupported = TRUE;
+    features->options17.NonNormalizedCoordinateSamplersSupported = TRUE;
     features->options13.TextureCopyBetweenDimensionsSupported = TRUE;
 }

@@ -108,6 +108,11 @@ HRESULT METHOD device_CreateReservedResource2(struct device *device, const D3D12
                                               ID3D12ProtectedResourceSession *protected_session,
                                               UINT32 castable_format_count, DXGI_FORMAT *castable_formats, REFIID iid,
                                               void **out);
+void METHOD device_CreateSampler2(struct device *device, const D3D12_SAMPLER_DESC2 *desc,
+                                  D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor);
+COM_RETURNING(D3D12_RESOURCE_ALLOCATION_INFO, device_GetResourceAllocationInfo3, struct device *device,
+              UINT visible_mask, UINT count, const D3D12_RESOURCE_DESC1 *descs, const UINT32 *cast_counts,
+              const DXGI_FORMAT *const *casts, D3D12_RESOURCE_ALLOCATION_INFO1 *each);
 void METHOD list_CopyBufferRegion(struct command_list *list, ID3D12Resource *to_buffer, UINT64 to_offset,
                                   ID3D12Resource *from_buffer, UINT64 from_offset, UINT64 byte_count);
 void METHOD list_CopyTextureRegion(struct command_list *list, const D3D12_TEXTURE_COPY_LOCATION *to, UINT to_x,

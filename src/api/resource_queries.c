@@ -3,23 +3,26 @@
 #include "api/resource.h"
 #include "api/resource_methods.h"
 
-static bool plan_query(const char *call, const D3D12_RESOURCE_DESC *desc, struct weft_resource *plan)
+static bool plan_query(const char *call, struct resource_request request, struct weft_resource *plan)
 {
     struct reason why;
-    if (weft_resource_plan(&(struct resource_request){ desc, .any_cast = true }, plan, &why))
+    if (weft_resource_plan(&request, plan, &why))
         return true;
     WARN("%s: %s", call, why.text);
     return false;
 }
 
 static D3D12_RESOURCE_ALLOCATION_INFO allocation_info(const void *descs, size_t stride, uint32_t count,
+                                                      const UINT32 *cast_counts, const DXGI_FORMAT *const *casts,
                                                       D3D12_RESOURCE_ALLOCATION_INFO1 *each)
 {
     D3D12_RESOURCE_ALLOCATION_INFO all = { 0, 1 };
     for (uint32_t i = 0; i < count; i++) {
         struct weft_resource plan;
-        if (!plan_query("GetResourceAllocationInfo", descs ? (const void *)((const char *)descs + i * stride) : NULL,
-                        &plan))
+        struct resource_request request = { descs ? (const void *)((const char *)descs + i * stride) : NULL, false,
+                                            cast_counts ? cast_counts[i] : 0, casts ? casts[i] : NULL,
+                                            .any_cast = !cast_counts };
+        if (!plan_query("GetResourceAllocationInfo", request, &plan))
             return (D3D12_RESOURCE_ALLOCATION_INFO){ UINT64_MAX, D3D12_DEFAULT_RESOURCE_PLACEMENT_ALIGNMENT };
         uint64_t alignment = plan.desc.Alignment;
         D3D12_RESOURCE_ALLOCATION_INFO1 one = { align_up(all.SizeInBytes, alignment), alignment,
@@ -35,21 +38,30 @@ static D3D12_RESOURCE_ALLOCATION_INFO allocation_info(const void *descs, size_t 
 COM_RETURNING(D3D12_RESOURCE_ALLOCATION_INFO, device_GetResourceAllocationInfo, struct device *device,
               UINT visible_mask, UINT resource_desc_count, const D3D12_RESOURCE_DESC *resource_descs)
 {
-    COM_RETURN(allocation_info(resource_descs, sizeof *resource_descs, resource_desc_count, NULL));
+    COM_RETURN(allocation_info(resource_descs, sizeof *resource_descs, resource_desc_count, NULL, NULL, NULL));
 }
 
 COM_RETURNING(D3D12_RESOURCE_ALLOCATION_INFO, device_GetResourceAllocationInfo1, struct device *device,
               UINT visible_mask, UINT resource_desc_count, const D3D12_RESOURCE_DESC *resource_descs,
               D3D12_RESOURCE_ALLOCATION_INFO1 *resource_allocation_info1)
 {
-    COM_RETURN(allocation_info(resource_descs, sizeof *resource_descs, resource_desc_count, resource_allocation_info1));
+    COM_RETURN(allocation_info(resource_descs, sizeof *resource_descs, resource_desc_count, NULL, NULL,
+                               resource_allocation_info1));
 }
 
 COM_RETURNING(D3D12_RESOURCE_ALLOCATION_INFO, device_GetResourceAllocationInfo2, struct device *device,
               UINT visible_mask, UINT resource_desc_count, const D3D12_RESOURCE_DESC1 *resource_descs,
               D3D12_RESOURCE_ALLOCATION_INFO1 *resource_allocation_info1)
 {
-    COM_RETURN(allocation_info(resource_descs, sizeof *resource_descs, resource_desc_count, resource_allocation_info1));
+    COM_RETURN(allocation_info(resource_descs, sizeof *resource_descs, resource_desc_count, NULL, NULL,
+                               resource_allocation_info1));
+}
+
+COM_RETURNING(D3D12_RESOURCE_ALLOCATION_INFO, device_GetResourceAllocationInfo3, struct device *device,
+              UINT visible_mask, UINT count, const D3D12_RESOURCE_DESC1 *descs, const UINT32 *cast_counts,
+              const DXGI_FORMAT *const *casts, D3D12_RESOURCE_ALLOCATION_INFO1 *each)
+{
+    COM_RETURN(allocation_info(descs, sizeof *descs, count, cast_counts, casts, each));
 }
 
 void METHOD device_GetCopyableFootprints(struct device *device, const D3D12_RESOURCE_DESC *resource_desc,
@@ -58,7 +70,8 @@ void METHOD device_GetCopyableFootprints(struct device *device, const D3D12_RESO
                                          UINT64 *row_size_in_bytes, UINT64 *total_bytes)
 {
     struct weft_resource plan;
-    bool valid = plan_query("GetCopyableFootprints", resource_desc, &plan);
+    bool valid =
+        plan_query("GetCopyableFootprints", (struct resource_request){ resource_desc, .any_cast = true }, &plan);
     if (valid && (uint64_t)first_subresource + subresource_count > weft_subresource_count(&plan)) {
         WARN("GetCopyableFootprints: asks for %u subresources from number %u, but the resource has %u",
              subresource_count, first_subresource, weft_subresource_count(&plan));
@@ -101,10 +114,8 @@ HRESULT device_check_format_support(struct device *device, D3D12_FEATURE_DATA_FO
 
 HRESULT device_check_format_info(struct device *device, D3D12_FEATURE_DATA_FORMAT_INFO *data)
 {
-    if (data->Format != DXGI_FORMAT_UNKNOWN && !format_info(data->Format)->bytes)
-        return E_INVALIDARG;
-    data->PlaneCount = format_has_stencil(data->Format) ? 2 : 1;
-    return S_OK;
+    data->PlaneCount = weft_format_planes(data->Format);
+    return data->PlaneCount ? S_OK : E_INVALIDARG;
 }
 
 HRESULT device_check_multisample_levels(struct device *device, D3D12_FEATURE_DATA_MULTISAMPLE_QUALITY_LEVELS *data)

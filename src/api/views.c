@@ -98,14 +98,29 @@ void METHOD device_CreateDepthStencilView(struct device *device, ID3D12Resource 
         refuse(device, call, resource, &why);
 }
 
-void METHOD device_CreateSampler(struct device *device, const D3D12_SAMPLER_DESC *desc,
-                                 D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor)
+static void create_sampler(struct device *device, const D3D12_SAMPLER_DESC *desc, uint32_t flags,
+                           D3D12_CPU_DESCRIPTOR_HANDLE handle)
 {
-    struct descriptor *out = slot(device, "CreateSampler", to_descriptor, D3D12_DESCRIPTOR_HEAP_TYPE_SAMPLER);
+    struct descriptor *out = slot(device, "CreateSampler", handle, D3D12_DESCRIPTOR_HEAP_TYPE_SAMPLER);
     if (!desc)
         device_fail(device, FAIL(DXGI_ERROR_INVALID_CALL, "CreateSampler: pDesc is NULL"));
     else if (out && FAILED(weft_sampler_encode(desc, "CreateSampler", out)))
         device_fail(device, DXGI_ERROR_INVALID_CALL);
+    else if (out)
+        sampler_add_flags(out, flags);
+}
+
+void METHOD device_CreateSampler(struct device *device, const D3D12_SAMPLER_DESC *desc,
+                                 D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor)
+{
+    create_sampler(device, desc, 0, to_descriptor);
+}
+
+/* The newer description only adds the flags. */
+void METHOD device_CreateSampler2(struct device *device, const D3D12_SAMPLER_DESC2 *desc,
+                                  D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor)
+{
+    create_sampler(device, (const D3D12_SAMPLER_DESC *)desc, desc ? desc->Flags : 0, to_descriptor);
 }
 
 void METHOD device_CreateSamplerFeedbackUnorderedAccessView(struct device *device, ID3D12Resource *targeted_resource,

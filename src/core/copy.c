@@ -157,11 +157,11 @@ bool weft_record_copy_texture(struct recorder *recorder, struct copy_location to
 
 static bool same_layout(const struct weft_resource *a, const struct weft_resource *b)
 {
-    const struct level_chain *first = &a->layout.chain, *second = &b->layout.chain;
-    return a->size == b->size && first->width == second->width && first->height == second->height &&
-           first->block_shift_x == second->block_shift_x && first->bytes == second->bytes &&
-           first->sample_shift == second->sample_shift && first->tiled == second->tiled &&
-           dropped_bits(a->desc.Format) == dropped_bits(b->desc.Format);
+    const struct level_chain *first = &a->layout.planes[0].chain, *second = &b->layout.planes[0].chain;
+    return a->size == b->size && a->layout.plane_count == b->layout.plane_count && first->width == second->width &&
+           first->height == second->height && first->block_shift_x == second->block_shift_x &&
+           first->bytes == second->bytes && first->sample_shift == second->sample_shift &&
+           first->tiled == second->tiled && dropped_bits(a->desc.Format) == dropped_bits(b->desc.Format);
 }
 
 bool weft_record_copy_resource(struct recorder *recorder, const struct weft_resource *to,
@@ -178,7 +178,7 @@ bool weft_record_copy_resource(struct recorder *recorder, const struct weft_reso
         record_bytes(recorder, "CopyResource", bytes_end(to, 0, to->size), bytes_end(from, 0, to->size));
         return true;
     }
-    uint32_t planes = to->layout.stencil_offset && from->layout.stencil_offset ? 2 : 1;
+    uint32_t planes = MIN(to->layout.plane_count, from->layout.plane_count);
     for (uint32_t i = 0; i < planes * a->MipLevels; i++) {
         struct surface target = weft_texture_surface(to, i / planes, i % planes);
         struct surface source = weft_texture_surface(from, i / planes, i % planes);
@@ -210,7 +210,7 @@ bool weft_texture_access(const struct weft_resource *texture, uint32_t subresour
 {
     if (!subresource_check(texture, subresource, why) || (box && !check_access_box(texture, subresource, box, why)))
         return false;
-    if (!texture->host || texture->layout.chain.sample_shift)
+    if (!texture->host || texture->layout.planes[0].chain.sample_shift)
         return REFUSE(why, "the texture must have one sample and be in a CUSTOM heap that the CPU can reach");
     if (!data)
         return REFUSE(why, "the data pointer is NULL");

@@ -15,7 +15,8 @@ bool weft_format_multisamples(uint32_t format, uint32_t samples, bool tiled)
     if (samples == 1)
         return true;
     return samples && !(samples & (samples - 1)) && samples <= SAMPLE_COUNT_MAX &&
-           (format_family_uses(format) & (USE_TARGET | USE_DEPTH)) && !(tiled && format_has_stencil(format));
+           (format_family_uses(format) & (USE_TARGET | USE_DEPTH)) && !(format_info(format)->uses & USE_VIDEO) &&
+           (!tiled || format_can_be_tiled(format));
 }
 
 #define SUPPORT1(name) D3D12_FORMAT_SUPPORT1_##name
@@ -46,6 +47,8 @@ static uint32_t texture_support(uint32_t format)
 {
     const struct format *info = format_info(format);
     uint32_t support = SUPPORT1(TEXTURE2D) | SUPPORT1(TEXTURECUBE) | SUPPORT1(MIP);
+    if (info->uses & USE_VIDEO)
+        return SUPPORT1(TEXTURE2D);
     if (info->block_height == 1)
         support |= SUPPORT1(TEXTURE1D);
     if (!(info->uses & USE_DEPTH) && !format_has_stencil(format))
@@ -71,6 +74,8 @@ bool weft_format_support(const struct weft_device *device, D3D12_FEATURE_DATA_FO
             support->Support2 |= by_use[i].second;
         }
     }
+    if (info->uses & USE_VIDEO)
+        support->Support1 &= ~(SUPPORT1(MULTISAMPLE_RENDERTARGET) | SUPPORT1(MULTISAMPLE_RESOLVE));
     if ((info->uses & USE_TARGET) && info->encoding == ENCODING_UINT)
         support->Support2 |= SUPPORT2(OUTPUT_MERGER_LOGIC_OP);
     if (device->backend->sparse && format_can_be_tiled(format))
@@ -80,5 +85,15 @@ bool weft_format_support(const struct weft_device *device, D3D12_FEATURE_DATA_FO
 
 bool format_can_be_tiled(uint32_t format)
 {
-    return !format_has_stencil(format) && format_info(format)->bytes != 12 && format_info(format)->block_width != 2;
+    return !format_has_stencil(format) && !(format_info(format)->uses & USE_VIDEO) &&
+           format_info(format)->bytes != 12 && format_info(format)->block_width != 2;
+}
+
+uint32_t weft_format_planes(uint32_t format)
+{
+    if (format >= FORMAT_COUNT || format == DXGI_FORMAT_R1_UNORM)
+        return 0;
+    uint32_t uses = format_info(format)->uses;
+    bool shows_chroma = ((uses & USE_CHROMA) && (uses & USE_TEXTURE)) || format == DXGI_FORMAT_NV11;
+    return shows_chroma || format_has_stencil(format) ? 2 : 1;
 }

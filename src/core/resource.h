@@ -19,12 +19,18 @@ struct weft_heap {
     bool had_resources, shared; /* A shared heap's tiles can be mapped. */
 };
 
-struct texture_layout {
+struct texture_plane {
+    uint64_t offset, size; /* In bytes. */
+    uint32_t format;       /* The resource's own in the first. */
+    uint32_t layer_pitch;  /* In elements. */
     struct level_chain chain;
-    uint32_t layers;         /* Array slices, or a volume's depth. */
-    uint32_t layer_pitch;    /* In elements. */
-    uint32_t tiled_levels;   /* So many levels of a reserved resource consist of tiles. */
-    uint64_t stencil_offset; /* Bytes; 0 without stencil. */
+};
+
+struct texture_layout {
+    uint32_t layers;       /* Array slices, or a volume's depth. */
+    uint32_t tiled_levels; /* So many levels of a reserved resource consist of tiles. */
+    uint32_t plane_count;
+    struct texture_plane planes[2];
 };
 
 struct weft_resource {
@@ -64,7 +70,7 @@ struct resource_request {
     bool reserved;
     uint32_t cast_count;
     const DXGI_FORMAT *casts;
-    bool any_cast; /* For the queries, which are not told the castable formats. */
+    bool any_cast; /* For the queries that are not told the castable formats. */
 };
 
 /* Checks a request, and fills a resource's description, size and layout. The rest is zero. */
@@ -114,6 +120,8 @@ struct footprint weft_subresource_footprint(const struct weft_resource *resource
 const char *weft_format_name(uint32_t format);
 /* The uses of all the formats that share this one's typeless format. */
 uint32_t format_family_uses(uint32_t format);
+/* As D3D12_FEATURE_FORMAT_INFO counts them; 0 for a number that is no format of Direct3D 12. */
+uint32_t weft_format_planes(uint32_t format);
 bool format_can_be_tiled(uint32_t format);
 bool weft_format_multisamples(uint32_t format, uint32_t samples, bool tiled);
 /* False for a format that weft lacks. */

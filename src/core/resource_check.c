@@ -41,6 +41,22 @@ static bool check_extent(const D3D12_RESOURCE_DESC *desc, struct reason *why)
     return true;
 }
 
+static bool check_casts(const struct resource_request *request, struct reason *why)
+{
+    const struct format *info = format_info(request->desc->Format);
+    if (request->cast_count && !request->casts)
+        return REFUSE(why, "NumCastableFormats is %u, but pCastableFormats is NULL", request->cast_count);
+    for (uint32_t i = 0; i < request->cast_count; i++) {
+        const struct format *cast = format_info(request->casts[i]);
+        if (cast->bytes != info->bytes || cast->block_width > info->block_width)
+            return REFUSE(why,
+                          "%s cannot be cast to %s: their elements must be of one size, and only a compressed "
+                          "resource has compressed views",
+                          weft_format_name(request->desc->Format), weft_format_name(request->casts[i]));
+    }
+    return true;
+}
+
 static bool check_uses(const struct resource_request *request, struct reason *why)
 {
     static const struct {
@@ -52,19 +68,9 @@ static bool check_uses(const struct resource_request *request, struct reason *wh
         { D3D12_RESOURCE_FLAG_ALLOW_UNORDERED_ACCESS, USE_UAV, "ALLOW_UNORDERED_ACCESS" },
     };
     const D3D12_RESOURCE_DESC *desc = request->desc;
-    const struct format *info = format_info(desc->Format);
     uint32_t uses = request->any_cast ? UINT32_MAX : format_family_uses(desc->Format);
-    if (request->cast_count && !request->casts)
-        return REFUSE(why, "NumCastableFormats is %u, but pCastableFormats is NULL", request->cast_count);
-    for (uint32_t i = 0; i < request->cast_count; i++) {
-        const struct format *cast = format_info(request->casts[i]);
-        if (cast->bytes != info->bytes || cast->block_width > info->block_width)
-            return REFUSE(why,
-                          "%s cannot be cast to %s: their elements must be of one size, and only a compressed "
-                          "resource has compressed views",
-                          weft_format_name(desc->Format), weft_format_name(request->casts[i]));
-        uses |= cast->uses;
-    }
+    for (uint32_t i = 0; i < request->cast_count; i++)
+        uses |= format_family_uses(request->casts[i]);
     for (size_t i = 0; i < COUNT(needs); i++)
         if ((desc->Flags & needs[i].flag) && !(uses & needs[i].use))
             return REFUSE(why, "a texture of format %s cannot have %s", weft_format_name(desc->Format), needs[i].name);
@@ -140,6 +146,18 @@ static bool check_alignment(const D3D12_RESOURCE_DESC *desc, struct reason *why)
            REFUSE(why, "the texture's Alignment is %lu; it must be 0, 4096, 65536 or 4194304", desc->Alignment);
 }
 
+static bool check_video(const D3D12_RESOURCE_DESC *desc, struct reason *why)
+{
+    const struct format *info = format_info(desc->Format);
+    if (!(info->uses & USE_VIDEO))
+        return true;
+    if (desc->Dimension != D3D12_RESOURCE_DIMENSION_TEXTURE2D || desc->MipLevels != 1)
+        return REFUSE(why, "a texture of format %s must be 2D, with MipLevels 1", weft_format_name(desc->Format));
+    return (info->uses & USE_CHROMA ? (desc->Width | desc->Height) % 2 : desc->Width % info->block_width) == 0 ||
+           REFUSE(why, "the texture is %lu x %u, but %s shares chroma between pairs of texels, so that must be even",
+                  desc->Width, desc->Height, weft_format_name(desc->Format));
+}
+
 static bool plan_texture(const struct resource_request *request, struct weft_resource *plan, struct reason *why)
 {
     D3D12_RESOURCE_DESC *desc = &plan->desc;
@@ -149,7 +167,7 @@ static bool plan_texture(const struct resource_request *request, struct weft_res
     if (info->block_height > 1 && desc->Dimension == D3D12_RESOURCE_DIMENSION_TEXTURE1D)
         return REFUSE(why, "a 1D texture cannot have the compressed format %s", weft_format_name(desc->Format));
     if (!check_extent(desc, why) || !check_uses(request, why) || !check_samples(request, why) ||
-        !check_layout(request, why) || !check_alignment(desc, why))
+        !check_layout(request, why) || !check_video(desc, why) || !check_alignment(desc, why))
         return false;
     uint32_t extents = desc->Width | desc->Height | (resource_is_volume(plan) ? desc->DepthOrArraySize : 0);
     if (!desc->MipLevels)
@@ -171,8 +189,8 @@ bool weft_resource_plan(const struct resource_request *request, struct weft_reso
     *plan = (struct weft_resource){ .desc = *desc, .size = desc->Width };
     if (desc->Dimension - 1u >= D3D12_RESOURCE_DIMENSION_TEXTURE3D)
         return REFUSE(why, "Dimension is %u; it must be BUFFER (1) to TEXTURE3D (4)", desc->Dimension);
-    if (resource_is_buffer(plan) && request->cast_count)
-        return REFUSE(why, "a buffer has no castable formats");
+    if (!check_casts(request, why))
+        return false;
     if (!(resource_is_buffer(plan) ? check_buffer(desc, why) : plan_texture(request, plan, why)))
         return false;
     if (!desc->Alignment)

@@ -36,7 +36,8 @@ static bool encode_buffer(const struct weft_resource *buffer, struct buffer_rang
         return REFUSE(why, "ViewDimension is BUFFER, but the resource is a texture");
     bool typed = !range.raw && range.format != DXGI_FORMAT_UNKNOWN;
     uint64_t bytes = range.raw ? 4 : typed ? format_info(range.format)->bytes : range.stride;
-    if (typed && !(format_info(range.format)->uses & (USE_BUFFER | USE_UAV)))
+    if (typed && (!(format_info(range.format)->uses & (USE_BUFFER | USE_UAV)) ||
+                  format_info(range.format)->encoding == ENCODING_TYPELESS))
         return REFUSE(why, "a typed buffer cannot have format %u (%s); a raw view needs the RAW flag", range.format,
                       weft_format_name(range.format));
     if (!bytes)
@@ -57,13 +58,13 @@ static bool encode_buffer(const struct weft_resource *buffer, struct buffer_rang
 static void set_levels(const struct weft_resource *texture, const struct texture_range *range, struct descriptor *out)
 {
     const struct texture_layout *layout = &texture->layout;
+    struct level_series series = layout->planes[range->plane].chain.series;
     uint32_t packed = range->first_level - MIN(range->first_level, layout->tiled_levels);
     /* Hardware keeps 8 bits of fraction. */
     float min_lod = clamp_float(range->min_lod - (float)range->first_level, 0, D3D12_REQ_MIP_LEVELS);
     out->texture.min_lod = (float)(int32_t)(min_lod * 256 + 0.5f) / 256;
     out->texture.levels = range->levels;
-    out->texture.series =
-        (struct level_series){ layout->chain.series.area >> 2 * packed, layout->chain.series.edge >> packed };
+    out->texture.series = (struct level_series){ series.area >> 2 * packed, series.edge >> packed };
     if (range->levels > 1 || out->texture.min_lod > 0)
         out->key |= VIEW_MIPMAPPED;
 }
@@ -77,10 +78,9 @@ static bool encode_texture(const struct weft_resource *texture, struct texture_r
     if (!texture_range_resolve(texture, uses, &range, why))
         return false;
     const struct format *info = format_info(range.format);
-    const struct level_chain *chain = &texture->layout.chain;
+    const struct texture_plane *plane = &texture->layout.planes[range.plane];
+    const struct level_chain *chain = &plane->chain;
     struct surface first = texture_range_surface(texture, &range);
-    uint64_t plane_end =
-        texture->layout.stencil_offset && !range.plane ? texture->layout.stencil_offset : texture->size;
     out->key = view_key(texture, range.format, mapping);
     out->address = first.address;
     out->texture = (struct texture_view){
@@ -88,7 +88,7 @@ static bool encode_texture(const struct weft_resource *texture, struct texture_r
         .height = info->block_kind ? level_extent(chain->height, range.first_level) : first.height,
         .layers = range.layers,
         .layer_pitch = first.layer_pitch,
-        .elements = (texture->address + plane_end - first.address) / info->bytes,
+        .elements = (texture->address + plane->offset + plane->size - first.address) / info->bytes,
         .mapping = mapping,
         .sample_shift = chain->sample_shift,
     };

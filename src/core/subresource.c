@@ -24,38 +24,44 @@ static void choose_series(struct level_chain *chain, uint32_t first, uint32_t en
         chain->series.edge += chain->series.edge / 4 + 1;
 }
 
-bool texture_lay_out(struct weft_resource *plan, bool tiled)
+static bool add_plane(struct weft_resource *plan, uint32_t format, uint32_t halvings, bool tiled)
 {
     const D3D12_RESOURCE_DESC *desc = &plan->desc;
-    const struct format *info = format_info(desc->Format);
+    const struct format *info = format_info(format);
     struct texture_layout *layout = &plan->layout;
-    layout->chain = (struct level_chain){
-        .width = desc->Width,
-        .height = desc->Height,
+    struct level_chain chain = {
+        .width = desc->Width >> halvings,
+        .height = desc->Height >> halvings,
         .block_shift_x = __builtin_ctz(info->block_width),
         .block_shift_y = __builtin_ctz(info->block_height),
         .bytes = info->bytes,
         .sample_shift = __builtin_ctz(desc->SampleDesc.Count),
         .tiled = tiled,
     };
-    layout->layers = desc->DepthOrArraySize;
-    while (layout->tiled_levels < desc->MipLevels &&
-           level_shape(&layout->chain, layout->tiled_levels).grid.tile_shift_x)
+    while (layout->tiled_levels < desc->MipLevels && level_shape(&chain, layout->tiled_levels).grid.tile_shift_x)
         layout->tiled_levels++;
-    choose_series(&layout->chain, layout->tiled_levels, desc->MipLevels);
+    choose_series(&chain, layout->tiled_levels, desc->MipLevels);
 
-    struct level last = level_find(&layout->chain, desc->MipLevels - 1);
+    struct level last = level_find(&chain, desc->MipLevels - 1);
     uint64_t pitch = last.start + (uint64_t)level_cells(&last) * CELL_ELEMENTS;
     if (tiled)
         pitch = align_up(pitch, TILE_BYTES / info->bytes);
-    uint64_t elements = pitch * layout->layers;
-    layout->layer_pitch = pitch;
-    plan->size = elements * info->bytes;
-    if (format_has_stencil(desc->Format)) {
-        layout->stencil_offset = plan->size;
-        plan->size += elements;
-    }
-    return elements <= 1u << 31 && elements * info->bytes <= 1ull << 32;
+    uint64_t elements = pitch * layout->layers, size = elements * info->bytes;
+    layout->planes[layout->plane_count++] = (struct texture_plane){ plan->size, size, format, pitch, chain };
+    plan->size += size;
+    return elements <= 1u << 31 && size <= 1ull << 32;
+}
+
+bool texture_lay_out(struct weft_resource *plan, bool tiled)
+{
+    const struct format *info = format_info(plan->desc.Format);
+    plan->size = 0;
+    plan->layout.layers = plan->desc.DepthOrArraySize;
+    if (!add_plane(plan, plan->desc.Format, 0, tiled))
+        return false;
+    if (info->uses & USE_CHROMA)
+        return add_plane(plan, info->bytes == 1 ? DXGI_FORMAT_R8G8_UNORM : DXGI_FORMAT_R16G16_UNORM, 1, tiled);
+    return !format_has_stencil(plan->desc.Format) || add_plane(plan, DXGI_FORMAT_R8_UINT, 0, tiled);
 }
 
 static uint32_t array_size(const struct weft_resource *resource)
@@ -65,7 +71,7 @@ static uint32_t array_size(const struct weft_resource *resource)
 
 uint32_t weft_subresource_count(const struct weft_resource *resource)
 {
-    return resource->desc.MipLevels * array_size(resource) * (resource->layout.stencil_offset ? 2 : 1);
+    return resource->desc.MipLevels * array_size(resource) * MAX(resource->layout.plane_count, 1);
 }
 
 struct subresource subresource_split(const struct weft_resource *resource, uint32_t index)
@@ -85,17 +91,18 @@ bool subresource_check(const struct weft_resource *resource, uint32_t index, str
 struct surface weft_texture_surface(const struct weft_resource *texture, uint32_t level, uint32_t plane)
 {
     const struct texture_layout *layout = &texture->layout;
-    struct level place = level_find(&layout->chain, level);
-    uint64_t bytes = plane ? 1 : layout->chain.bytes;
+    const struct texture_plane *part = &layout->planes[plane];
+    struct level place = level_find(&part->chain, level);
+    uint64_t bytes = part->chain.bytes;
     uint32_t layers = resource_is_volume(texture) ? level_extent(layout->layers, level) : layout->layers;
     return (struct surface){
-        .address = texture->address + (plane ? layout->stencil_offset : 0) + place.start * bytes,
-        .size = ((uint64_t)(layers - 1) * layout->layer_pitch + (uint64_t)level_cells(&place) * CELL_ELEMENTS) * bytes,
-        .format = plane ? DXGI_FORMAT_R8_UINT : texture->desc.Format,
+        .address = texture->address + part->offset + place.start * bytes,
+        .size = ((uint64_t)(layers - 1) * part->layer_pitch + (uint64_t)level_cells(&place) * CELL_ELEMENTS) * bytes,
+        .format = part->format,
         .width = place.width,
         .height = place.height,
         .layers = layers,
-        .layer_pitch = layout->layer_pitch,
+        .layer_pitch = part->layer_pitch,
         .grid = place.grid,
     };
 }
@@ -137,8 +144,11 @@ struct footprint weft_subresource_footprint(const struct weft_resource *resource
     struct surface surface = subresource_surface(resource, index);
     const struct format *info = format_info(surface.format);
     DXGI_FORMAT format = surface.format;
-    if (resource->layout.stencil_offset) {
-        format = info->bytes == 1 ? DXGI_FORMAT_R8_TYPELESS : DXGI_FORMAT_R32_TYPELESS;
+    if (resource->layout.plane_count > 1) {
+        DXGI_FORMAT first = info->bytes == 1   ? DXGI_FORMAT_R8_TYPELESS
+                            : info->bytes == 2 ? DXGI_FORMAT_R16_TYPELESS
+                                               : DXGI_FORMAT_R32_TYPELESS;
+        format = subresource_split(resource, index).plane ? info->family : first;
         alignment *= 2; /* As on Windows. */
     }
     uint64_t row_bytes = surface.width * info->bytes, pitch = align_up(row_bytes, alignment);

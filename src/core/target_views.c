@@ -61,7 +61,7 @@ static bool encode_target(const struct weft_resource *texture, const struct text
     if (!texture_range_resolve(texture, out->kind == TARGET_COLOR ? USE_TARGET : USE_DEPTH, &range, why))
         return false;
     out->surface = texture_range_surface(texture, &range);
-    if (out->kind == TARGET_DEPTH_STENCIL && texture->layout.stencil_offset) {
+    if (out->kind == TARGET_DEPTH_STENCIL && format_has_stencil(texture->desc.Format)) {
         range.plane = 1;
         range.format = DXGI_FORMAT_R8_UINT;
         out->stencil = texture_range_surface(texture, &range);

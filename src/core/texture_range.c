@@ -7,10 +7,11 @@ static bool resolve_format(const struct weft_resource *texture, uint32_t uses, s
         range->format = texture->desc.Format;
     const struct format *view = format_info(range->format), *own = format_info(texture->desc.Format);
     const char *name = weft_format_name(range->format);
-    if (!(view->uses & uses))
+    if (!(view->uses & uses) || view->encoding == ENCODING_TYPELESS)
         return REFUSE(why, "this kind of view cannot have format %u (%s)%s", range->format, name,
-                      view->bytes && !view->uses ? "; name a typed format of its family" : "");
-    range->plane = texture->layout.stencil_offset && view->bytes == 1;
+                      view->bytes && view->encoding == ENCODING_TYPELESS ? "; name a typed format of the same size"
+                                                                         : "");
+    range->plane = texture->layout.plane_count > 1 && view->bytes == texture->layout.planes[1].chain.bytes;
     if ((!range->plane && view->bytes != own->bytes) || view->block_width > own->block_width)
         return REFUSE(why, "a texture of format %s cannot be viewed as %s: their elements differ in size",
                       weft_format_name(texture->desc.Format), name);

@@ -5,7 +5,7 @@
 
 static uint32_t in_tiles(const struct weft_resource *texture, uint64_t elements)
 {
-    return elements * texture->layout.chain.bytes / TILE_BYTES;
+    return elements * texture->layout.planes[0].chain.bytes / TILE_BYTES;
 }
 
 struct tiling weft_resource_tiling(const struct weft_resource *resource)
@@ -14,14 +14,14 @@ struct tiling weft_resource_tiling(const struct weft_resource *resource)
     if (resource_is_buffer(resource))
         return tiling;
     const struct texture_layout *layout = &resource->layout;
-    const struct level_chain *chain = &layout->chain;
+    const struct level_chain *chain = &layout->planes[0].chain;
     tiling.shape.WidthInTexels = 1 << (tile_shift(chain->bytes, chain->sample_shift, 0) + chain->block_shift_x);
     tiling.shape.HeightInTexels = 1 << (tile_shift(chain->bytes, chain->sample_shift, 1) + chain->block_shift_y);
     tiling.packed = (D3D12_PACKED_MIP_INFO){ layout->tiled_levels, resource->desc.MipLevels - layout->tiled_levels };
     if (tiling.packed.NumPackedMips) {
         uint32_t start = in_tiles(resource, level_find(chain, layout->tiled_levels).start);
         tiling.packed.StartTileIndexInOverallResource = start;
-        tiling.packed.NumTilesForPackedMips = in_tiles(resource, layout->layer_pitch) - start;
+        tiling.packed.NumTilesForPackedMips = in_tiles(resource, layout->planes[0].layer_pitch) - start;
     }
     return tiling;
 }
@@ -33,9 +33,10 @@ D3D12_SUBRESOURCE_TILING weft_subresource_tiling(const struct weft_resource *res
     struct subresource part = subresource_split(resource, subresource);
     if (part.level >= resource->layout.tiled_levels)
         return (D3D12_SUBRESOURCE_TILING){ .StartTileIndexInOverallResource = D3D12_PACKED_TILE };
-    struct level level = level_find(&resource->layout.chain, part.level);
+    struct level level = level_find(&resource->layout.planes[0].chain, part.level);
     return (D3D12_SUBRESOURCE_TILING){ level.grid.row_pitch, level.rows, 1,
-                                       in_tiles(resource, part.slice * resource->layout.layer_pitch + level.start) };
+                                       in_tiles(resource,
+                                                part.slice * resource->layout.planes[0].layer_pitch + level.start) };
 }
 
 bool tile_region_find(const struct weft_resource *resource, const D3D12_TILED_RESOURCE_COORDINATE *start,
@@ -80,7 +81,7 @@ static void record_tile_copy(struct recorder *recorder, const struct weft_resour
         record_copy_bytes(recorder, "CopyTiles", to_tiles ? &tiled : &linear, to_tiles ? &linear : &tiled);
         return;
     }
-    uint32_t bytes = resource->layout.chain.bytes, x = tile_shift(bytes, 0, 0), y = tile_shift(bytes, 0, 1);
+    uint32_t bytes = resource->layout.planes[0].chain.bytes, x = tile_shift(bytes, 0, 0), y = tile_shift(bytes, 0, 1);
     struct transfer shape = { .width = 1 << x, .height = 1 << y, .layers = 1, .samples = 1, .bytes = bytes };
     tiled.image = (struct image){ .in_cells = true, .grid = { 1, 0, x - 2, y - 2 } };
     linear.image.row_bytes = bytes << x;
@@ -98,7 +99,7 @@ bool weft_record_copy_tiles(struct recorder *recorder, struct tile_location tile
     if (packed.NumPackedMips && region.count &&
         tile_region_at(&region, region.count - 1) >= packed.StartTileIndexInOverallResource)
         return REFUSE(why, "the region includes packed mip levels; copy those with CopyTextureRegion");
-    if (tiled.resource->layout.chain.sample_shift)
+    if (tiled.resource->layout.planes[0].chain.sample_shift)
         return REFUSE(why, "weft does not copy the tiles of multisampled textures");
     for (uint32_t i = 0; i < region.count; i++)
         record_tile_copy(recorder, tiled.resource, tile_region_at(&region, i),

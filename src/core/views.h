@@ -20,6 +20,13 @@ _Static_assert(sizeof(struct target_descriptor) == 128, "handles step by a power
 HRESULT weft_sampler_encode(const D3D12_SAMPLER_DESC *desc, const char *what, struct descriptor *out);
 HRESULT weft_static_sampler_encode(const D3D12_STATIC_SAMPLER_DESC *desc, const char *what, struct descriptor *out);
 
+/* D3D12_SAMPLER_FLAGS. An integer border needs nothing, since a border is kept as bits. */
+static inline void sampler_add_flags(struct descriptor *sampler, uint32_t flags)
+{
+    enum { NON_NORMALIZED_COORDINATES = 0x2 };
+    sampler->key |= flags & NON_NORMALIZED_COORDINATES ? SAMPLER_IN_TEXELS : 0;
+}
+
 /* The resource may be NULL, for a null view, or the description, for the default view; but not both. */
 bool weft_srv_encode(const struct weft_resource *resource, const D3D12_SHADER_RESOURCE_VIEW_DESC *desc,
                      struct descriptor *out, struct reason *why);

@@ -29,6 +29,7 @@ enum sampler_key {
     SAMPLER_ADDRESS_SHIFT = 4,
     SAMPLER_REDUCTION_SHIFT = 13,
     SAMPLER_COMPARE_SHIFT = 15,
+    SAMPLER_IN_TEXELS = 1 << 18, /* Its coordinates are not normalised. */
 };
 
 /* Level 0 and layer 0 are the view's first. */

@@ -44,6 +44,8 @@ enum format_use {
     USE_ATOMIC = 0x100,
     USE_COMPARE = 0x200,
     USE_DISPLAY = 0x400,
+    USE_VIDEO = 0x800,   /* 2D only, with one level and one sample. */
+    USE_CHROMA = 0x1000, /* It has a second plane of pairs, half as wide and high. */
 };
 
 enum { FORMAT_COUNT = DXGI_FORMAT_B4G4R4A4_UNORM + 1 };

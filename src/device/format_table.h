@@ -1,12 +1,14 @@
 /* Every format that weft knows, one a row. Nothing else switches on a format.
  *
  * Depth and stencil live in separate planes, so a row describes the plane that the format shows: stencil for the two
- * G8 formats, and depth for the rest of their families. */
+ * G8 formats, and depth for the rest of their families. A video format's row describes its first plane, and has the
+ * uses of the plain formats that its planes are viewed in. */
 #pragma once
 
 #define USES_COLOR (USE_TEXTURE | USE_TARGET)
 #define USES_ALL (USES_COLOR | USE_BUFFER | USE_VERTEX | USE_UAV)
 #define USES_WORD (USES_ALL | USE_STREAM_OUT)
+#define USES_VIDEO (USES_COLOR | USE_UAV | USE_VIDEO)
 #define USES_TRIPLE (USE_TEXTURE | USE_BUFFER | USE_VERTEX | USE_STREAM_OUT)
 
 /* clang-format off */
@@ -36,6 +38,7 @@
     X(R10G10B10A2_TYPELESS,     R10G10B10A2,  1, 1, 4,  TYPELESS,  RGBA(10, 10, 10, 2),  0) \
     X(R10G10B10A2_UNORM,        R10G10B10A2,  1, 1, 4,  UNORM,     RGBA(10, 10, 10, 2),  USES_ALL | USE_DISPLAY) \
     X(R10G10B10A2_UINT,         R10G10B10A2,  1, 1, 4,  UINT,      RGBA(10, 10, 10, 2),  USES_ALL) \
+    X(R10G10B10_XR_BIAS_A2_UNORM, R10G10B10A2, 1, 1, 4, TYPELESS,  RGBA(10, 10, 10, 2),  0) \
     X(R11G11B10_FLOAT,          SELF,         1, 1, 4,  FLOAT,     RGBA(11, 11, 10, 0),  USES_ALL) \
     X(R8G8B8A8_TYPELESS,        R8G8B8A8,     1, 1, 4,  TYPELESS,  RGBA(8, 8, 8, 8),     0) \
     X(R8G8B8A8_UNORM,           R8G8B8A8,     1, 1, 4,  UNORM,     RGBA(8, 8, 8, 8),     USES_ALL | USE_DISPLAY) \
@@ -108,5 +111,15 @@
     X(BC7_TYPELESS,             BC7,          4, 4, 16, TYPELESS,  BLOCK(BC7, 4),        0) \
     X(BC7_UNORM,                BC7,          4, 4, 16, UNORM,     BLOCK(BC7, 4),        USE_TEXTURE) \
     X(BC7_UNORM_SRGB,           BC7,          4, 4, 16, SRGB,      BLOCK(BC7, 4),        USE_TEXTURE) \
+    X(AYUV,                     SELF,         1, 1, 4,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO) \
+    X(Y410,                     SELF,         1, 1, 4,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO) \
+    X(Y416,                     SELF,         1, 1, 8,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO) \
+    X(NV12,                     SELF,         1, 1, 1,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO | USE_CHROMA) \
+    X(P010,                     SELF,         1, 1, 2,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO | USE_CHROMA) \
+    X(P016,                     SELF,         1, 1, 2,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO | USE_CHROMA) \
+    X(420_OPAQUE,               SELF,         1, 1, 1,  TYPELESS,  RGBA(0, 0, 0, 0),     USE_VIDEO | USE_CHROMA) \
+    X(YUY2,                     SELF,         2, 1, 4,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO) \
+    X(Y210,                     SELF,         2, 1, 8,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO) \
+    X(Y216,                     SELF,         2, 1, 8,  TYPELESS,  RGBA(0, 0, 0, 0),     USES_VIDEO) \
     X(B4G4R4A4_UNORM,           SELF,         1, 1, 2,  UNORM,     BGRA(4, 4, 4, 4),     USES_ALL)
 /* clang-format on */

@@ -2,7 +2,7 @@
  *
  * A cell is 4 x 4 elements, row by row: one cache line of 4-byte texels.
  * The cells of a multisampled texture's samples follow each other. Cells form rows, rows a level, and levels a
- * layer, which is an array slice or one depth of a volume. Stencil is a second plane, after all the layers.
+ * layer, which is an array slice or one depth of a volume. Stencil or chroma is a second plane, after all the layers.
  *
  * In a reserved resource, cells first form 64 KiB tiles of the standard shape, and the tiles form the rows. */
 #pragma once

@@ -14,7 +14,8 @@ static const char *const names[FORMAT_COUNT] = { FORMATS(NAME) };
 static bool is_plain(uint32_t format)
 {
     const char *name = names[format];
-    return name && !format_info(format)->block_kind && !strstr(name, "TYPELESS") && !format_has_stencil(format);
+    return name && !format_info(format)->block_kind && format_info(format)->encoding != ENCODING_TYPELESS &&
+           !format_has_stencil(format);
 }
 
 static uint32_t bits_at(const uint8_t *bytes, uint32_t first, uint32_t count)

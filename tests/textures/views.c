@@ -105,3 +105,26 @@ TEST(coordinates_that_are_not_numbers_stay_inside_the_texture)
     for (size_t i = 0; i < QUERIES; i++)
         assert_true(got[4 * i] >= 0 && got[4 * i] < LEVELS && got[4 * i + 1] >= 0 && got[4 * i + 1] < SLICES);
 }
+
+TEST(the_planes_of_a_video_texture_are_viewed_as_plain_formats)
+{
+    static const uint8_t planes[] = { 0, 51, 102, 153, 204, 255, 0, 0, /* Chroma: */ 51, 102, 153, 204 };
+    struct asker asker = make_asker(t, PLAIN_2D);
+    D3D12_RESOURCE_DESC desc = client_texture_desc(DXGI_FORMAT_NV12, 4, 2, 0);
+    ID3D12Resource *video = client_texture(t, &desc, NULL, D3D12_RESOURCE_STATE_COMMON);
+    for (uint32_t plane = 0; plane < 2; plane++) {
+        D3D12_SHADER_RESOURCE_VIEW_DESC view = { plane ? DXGI_FORMAT_R8G8_UNORM : DXGI_FORMAT_R8_UNORM,
+                                                 D3D12_SRV_DIMENSION_TEXTURE2D,
+                                                 D3D12_DEFAULT_SHADER_4_COMPONENT_MAPPING,
+                                                 .Texture2D = { 0, 1, plane } };
+        desc = client_texture_desc(view.Format, 4 >> plane, 2 >> plane, 0);
+        D3D12_TEXTURE_COPY_LOCATION to = { video, .SubresourceIndex = plane };
+        D3D12_TEXTURE_COPY_LOCATION from = { client_texture(t, &desc, planes + 8 * plane,
+                                                            D3D12_RESOURCE_STATE_COMMON) };
+        ID3D12GraphicsCommandList4_CopyTextureRegion(t->list, &to, 0, 0, 0, &from, NULL);
+        set_view(t, &asker, plane, video, &view);
+    }
+    const struct query queries[WAVE] = { { { 1, 1 } }, { { 1, 0 }, .view = 1 }, { { 2, 0 }, .view = 1 } };
+    const float want[][4] = { { 1, 0, 0, 1 }, { 0.6f, 0.8f, 0, 1 }, { 0, 0, 0, 1 } };
+    EXPECT_FLOATS(t, ask(t, &asker, NULL, LOAD, queries, WAVE), want, 4 * COUNT(want), 0);
+}

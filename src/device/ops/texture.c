@@ -14,6 +14,7 @@ INLINE uint32_t view_key(const struct view *view)
 INLINE uint32_t sampler_key(const struct view *sampler, uint32_t shape, uint32_t operation)
 {
     uint32_t used = shape_is_cube(shape) ? 0 : ((1u << 3 * shape_axes(shape)) - 1) << SAMPLER_ADDRESS_SHIFT;
+    used |= SAMPLER_IN_TEXELS;
     used |= operation & KEY_COMPARE ? 7 << SAMPLER_COMPARE_SHIFT : 3 << SAMPLER_REDUCTION_SHIFT;
     if (operation % 8 != ROUTINE_GATHER)
         used |= SAMPLER_MIP_LINEAR | SAMPLER_MAG_LINEAR | SAMPLER_MIN_LINEAR;

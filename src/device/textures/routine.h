@@ -15,7 +15,7 @@ enum routine_operation {
 };
 
 /* The key's low word: the view's key, and then these. */
-enum { KEY_SAMPLER_SHIFT = 10, KEY_OFFSET = 1 << 28 };
+enum { KEY_SAMPLER_SHIFT = 10, KEY_OFFSET = 1 << 29 };
 /* Its high word: the operation, and then these. The bits from KEY_BACKEND_SHIFT on are the hook's own. */
 enum {
     KEY_SHAPE_SHIFT = 3,

@@ -57,6 +57,10 @@ static void place_probe(uint64_t key, const struct texture *texture, const struc
         gradients[0][axis] = axis < axes ? request->gradients[0][axis] : 0;
         gradients[1][axis] = axis < axes ? request->gradients[1][axis] : 0;
     }
+    if (key_sampler(key) & SAMPLER_IN_TEXELS) {
+        probe->at[0] /= (float)(int32_t)texture->view.width;
+        probe->at[1] /= (float)(int32_t)texture->view.height;
+    }
     if (shape_is_array(shape)) {
         float last = (float)MAX((int32_t)(texture->view.layers / faces) - 1, 0);
         probe->layer = faces * (int32_t)__builtin_rintf(clamp_float(bits_float(request->coordinates[axes]), 0, last));
