@@ -132,6 +132,11 @@ static void bind(struct lowering *lowering, LLVMBuilderRef b, LLVMValueRef view,
         library_call(lowering, b, "view_from_root_constants", arguments, 4);
         break;
     default:
+        if (resource->count != 1 && resource->count != UINT32_MAX)
+            LOWERING_FAIL(
+                lowering,
+                "has an array of %u samplers at register(s%u, space%u), which a static sampler cannot give it",
+                resource->count, resource->first_register, resource->space);
         arguments[1] = ir_constant_bytes(lowering->module, &binding->sampler, sizeof binding->sampler);
         library_call(lowering, b, "view_from_descriptor", arguments, 2);
         return;

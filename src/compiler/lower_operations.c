@@ -10,7 +10,7 @@
 #define OPCODE_NAME(name) #name,
 static const char *const opcode_names[] = { OPCODES(OPCODE_NAME) };
 
-enum { ARGUMENTS_MAX = 22 };
+enum { ARGUMENTS_MAX = 22, RESOURCE_RESULT_MEMBERS = 5 };
 
 struct overload {
     LLVMValueRef function;
@@ -105,6 +105,8 @@ static unsigned list_arguments(struct lowering *lowering, LLVMBuilderRef b, LLVM
     /* It has no mask of its own. */
     if (ir_dx_opcode(call) == OP_BufferLoad)
         arguments[count++] = constant_i32(lowering, members_used(call) & 0xf);
+    if (ir_dx_opcode(call) == OP_CBufferLoadLegacy)
+        arguments[count++] = constant_i32(lowering, LLVMIsConstant(LLVMGetOperand(call, 2)));
     /* A RayQuery object is known by its number. */
     if (ir_dx_opcode(call) == OP_AllocateRayQuery)
         arguments[count++] = constant_i32(lowering, lowering->constants.queries++);
@@ -180,6 +182,9 @@ static LLVMValueRef lower(void *context, LLVMBuilderRef b, LLVMValueRef call)
     struct overload overload = { 0 };
     if (is_on_untyped_buffer(call))
         overload = find_overload(lowering, call, "Untyped", name);
+    else if (layout_part_count(LLVMTypeOf(call)) == RESOURCE_RESULT_MEMBERS)
+        library_call(lowering, b, "set_results_unused",
+                     (LLVMValueRef[]){ constant_i32(lowering, ~members_used(call) & 0xf) }, 1);
     if (!overload.function)
         overload = find_overload(lowering, call, "", name);
     LLVMValueRef result = overload.function ? call_overload(lowering, b, call, &overload) : NULL;

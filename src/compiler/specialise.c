@@ -5,11 +5,15 @@
 #include <llvm-c/Linker.h>
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
-/* Nothing here threads jumps or unswitches loops: that would change which lanes meet at a wave operation. */
-static const char fold_passes[] = "always-inline,globaldce,function(sroa<modify-cfg>,early-cse,simplifycfg," COMBINE
-                                  ",simplifycfg,loop(loop-unroll-full))";
-static const char tidy_passes[] = "function(sroa<modify-cfg>,early-cse<memssa>," COMBINE
-                                  ",simplifycfg,loop-mssa(licm<no-allowspeculation>),adce,simplifycfg),globaldce";
+#define HOIST "early-cse<memssa>,loop-mssa(licm<no-allowspeculation>)"
+/* Nothing here threads jumps or unswitches loops: that would change which lanes meet at a wave operation. The first
+ * instsimplify takes views out of their handles, so that sroa can reach them. Hoisting comes before the first
+ * instcombine, which would sink what is only used under a condition to where it can no longer be hoisted from. */
+static const char fold_passes[] =
+    "always-inline,globaldce,function(instsimplify,sroa<modify-cfg>,early-cse,simplifycfg,loop(loop-unroll-full))";
+static const char tidy_passes[] =
+    "function(sroa<modify-cfg>," HOIST "," COMBINE ",simplifycfg,correlated-propagation," HOIST "," COMBINE
+    ",adce,simplifycfg,early-cse),globaldce";
 
 /* The linker then takes only what the module needs. */
 static void link_on_demand(LLVMValueRef global)
@@ -132,6 +136,8 @@ HRESULT specialise(LLVMModuleRef module, LLVMModuleRef library, const char *kern
     }
     if (lanes)
         set_wave_size(module, lanes);
+    /* Nothing reads a name from here on, and inlining would make many. */
+    LLVMContextSetDiscardValueNames(LLVMGetModuleContext(module), true);
     HRESULT hr = inline_operations(module);
     if (SUCCEEDED(hr))
         hr = ir_run_passes(module, fold_passes);

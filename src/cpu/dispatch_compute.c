@@ -4,13 +4,9 @@
 #include "compiler/opcodes.h"
 #include "cpu/host_function.h"
 #include "cpu/kernels/compute.h"
-#include "cpu/kernels/dispatch.h"
 #include "util/log.h"
 
 #include <stdlib.h>
-
-/* Waves that only trace rays together need not all be in flight at once. */
-enum { QUERY_WAVES = 4 };
 
 struct compute_program {
     struct counted counted;
@@ -18,7 +14,7 @@ struct compute_program {
     uint32_t threads, waves; /* In a group. */
     uint32_t groups;         /* In a wave. */
     uint32_t fibers;
-    bool shares_group; /* Its waves meet at barriers or in group memory. */
+    bool in_step; /* Each wave of a group has a fiber, and all end one group before any begins the next. */
     bool keeps_denormals;
 };
 
@@ -52,10 +48,9 @@ HRESULT cpu_compute_create(struct weft_device *device, const struct shader_use *
     program->threads = entry->group_size[0] * entry->group_size[1] * entry->group_size[2];
     program->waves = divide_up(program->threads, code->lanes);
     program->groups = groups_in_wave(program->threads, code->lanes, entry_is_sociable(entry) || code->group_bytes);
-    program->shares_group = code->group_bytes || entry_uses(entry, OP_Barrier);
-    program->fibers = entry_uses(entry, OP_Barrier)            ? program->waves
-                      : entry_uses(entry, OP_RayQuery_Proceed) ? QUERY_WAVES
-                                                               : 1;
+    bool traces = entry_uses(entry, OP_RayQuery_Proceed);
+    program->in_step = (entry_uses(entry, OP_Barrier) && program->waves > 1) || (traces && code->group_bytes);
+    program->fibers = program->in_step ? program->waves : traces ? GATHER_MAX : 1;
     program->keeps_denormals = entry->keeps_denormals;
     *out = &program->counted;
     return S_OK;
@@ -67,53 +62,115 @@ struct compute_job {
     struct launch *launch;
 };
 
-/* The waves of some groups, which the fibers take in order. */
-struct wave_queue {
-    const struct compute_job *job;
-    struct watch *watch;
-    void *group_memory;
-    struct wave_place next;
-    uint64_t left;
+/* Groups that follow each other in the grid. */
+struct span_of_groups {
+    uint32_t at[3];
+    uint64_t count;
 };
 
-static void take_waves(void *context, uint32_t fiber)
+/* What the fibers of one worker share. */
+struct run {
+    const struct compute_program *program;
+    struct launch *launch;
+    struct watch *watch;
+    void *group_memory;
+    struct span_of_groups left;
+    uint32_t wave; /* The next of the first group; in step, how many have ended theirs. */
+};
+
+struct runner {
+    struct wave_place place;
+    struct run *run;
+    struct span_of_groups left; /* In step, each fiber goes through all the groups. */
+};
+
+static void drop_groups(struct span_of_groups *span, uint32_t count, const uint32_t grid[3])
 {
-    struct wave_queue *queue = context;
-    const struct compute_program *program = queue->job->program;
-    struct launch *launch = queue->job->launch;
-    uint32_t lanes = program->code->lanes;
-    while (queue->left) {
-        struct wave_place place = queue->next;
-        uint32_t groups = MIN(MIN(program->groups, launch->grid[0] - place.at[0]), queue->left);
-        queue->left -= groups;
-        if (++queue->next.wave == program->waves) {
-            queue->next.wave = 0;
-            queue->next.at[0] += groups - 1;
-            for (int axis = 0; axis < 3 && ++queue->next.at[axis] == launch->grid[axis]; axis++)
-                queue->next.at[axis] = 0;
-        }
-        uint64_t mask = first_lanes(MIN(groups * program->threads - place.wave * lanes, lanes));
-        program->code->function(launch, &place, queue->group_memory, NULL, mask);
-        watch_beat(queue->watch);
+    span->count -= count;
+    span->at[0] += count - 1;
+    for (int axis = 0; axis < 3 && ++span->at[axis] == grid[axis]; axis++)
+        span->at[axis] = 0;
+}
+
+/* Gives how many groups the wave has. */
+INLINE uint32_t place_wave(struct runner *runner, const struct span_of_groups *span, uint32_t wave)
+{
+    const struct compute_program *program = runner->run->program;
+    uint32_t groups = MIN(MIN(program->groups, runner->run->launch->grid[0] - span->at[0]), span->count);
+    runner->place = (struct wave_place){ { span->at[0], span->at[1], span->at[2] },
+                                         wave,
+                                         groups ? groups * program->threads - wave * program->code->lanes : 0 };
+    return groups;
+}
+
+/* A shader that reads it before writing must not see what this worker ran before. */
+static void clear_group_memory(const struct run *run)
+{
+    if (run->program->code->group_bytes)
+        memset(run->group_memory, 0, run->program->code->group_bytes);
+}
+
+static void take_any_wave(struct runner *runner)
+{
+    struct run *run = runner->run;
+    uint32_t wave = run->wave, groups = place_wave(runner, &run->left, wave);
+    if (groups && ++run->wave == run->program->waves) {
+        run->wave = 0;
+        drop_groups(&run->left, groups, run->launch->grid);
     }
+    if (groups && !wave)
+        clear_group_memory(run);
+}
+
+static void take_wave_in_step(struct runner *runner)
+{
+    struct run *run = runner->run;
+    drop_groups(&runner->left, 1, run->launch->grid);
+    if (!place_wave(runner, &runner->left, runner->place.wave))
+        return;
+    if (++run->wave == run->program->waves) {
+        run->wave = 0;
+        clear_group_memory(run);
+    }
+    fiber_regroup();
+}
+
+static void next_wave(void *place, void *b, void *c, void *d, uint64_t mask)
+{
+    struct runner *runner = place;
+    watch_beat(runner->run->watch);
+    if (runner->run->program->in_step)
+        take_wave_in_step(runner);
+    else
+        take_any_wave(runner);
+}
+HOST_FUNCTION(next_wave);
+
+static void run_waves(void *context, uint32_t fiber)
+{
+    struct run *run = context;
+    struct runner runner = { .run = run, .left = run->left };
+    if (run->program->in_step)
+        place_wave(&runner, &runner.left, fiber);
+    else
+        take_any_wave(&runner);
+    const struct cpu_code *code = run->program->code;
+    if (runner.place.lanes)
+        code->function(run->launch, &runner.place, run->group_memory, NULL, first_lanes(code->lanes));
 }
 
 static void run_groups(const struct crew_job *base, struct crew *crew, struct watch *watch, uint64_t first,
                        uint64_t end)
 {
     const struct compute_job *job = (const struct compute_job *)base;
-    const struct compute_program *program = job->program;
     const uint32_t *grid = job->launch->grid;
-    _Alignas(64) uint8_t group_memory[program->code->group_bytes + ALLOCATION_PADDING];
-    struct wave_queue queue = {
-        job, watch, group_memory, { { first % grid[0], first / grid[0] % grid[1], first / grid[0] / grid[1] } }
-    };
-    for (uint64_t groups = program->shares_group ? 1 : end - first; first < end; first += groups) {
-        /* A shader that reads it before writing must not see what this worker ran before. */
-        memset(group_memory, 0, program->code->group_bytes);
-        queue.left = groups * program->waves;
-        crew_run(crew, program->fibers, take_waves, &queue);
-    }
+    _Alignas(64) uint8_t group_memory[job->program->code->group_bytes + ALLOCATION_PADDING];
+    struct span_of_groups groups = { { first % grid[0], first / grid[0] % grid[1], first / grid[0] / grid[1] },
+                                     end - first };
+    struct run run = { job->program, job->launch, watch, group_memory, groups };
+    if (job->program->in_step)
+        clear_group_memory(&run);
+    crew_run(crew, job->program->fibers, run_waves, &run);
 }
 
 HRESULT cpu_dispatch(struct stream *stream, struct counted *program, struct launch *launch)

@@ -13,7 +13,8 @@ enum { HOST_STACK_BYTES = 1 << 20, GUARD_BYTES = 64 << 10 };
 /* Stacks start this far apart in a page, or their hot frames would share the same few cache sets. */
 enum { STAGGER_BYTES = 17 * 64 };
 
-enum fiber_state { FIBER_READY, FIBER_GATHERING, FIBER_AT_BARRIER, FIBER_ENDED };
+/* Those that wait are woken in this order. */
+enum fiber_state { FIBER_READY, FIBER_GATHERING, FIBER_AT_BARRIER, FIBER_REGROUPING, FIBER_ENDED };
 
 struct fiber {
     void *stack_pointer;
@@ -45,14 +46,21 @@ static _Thread_local struct crew *this_crew __attribute__((tls_model("initial-ex
 
 /* The System V ABI leaves only six registers for a callee to keep. swapcontext() would add a system call. */
 enum { SAVED_REGISTERS = 6 };
-__attribute__((naked)) static void switch_stack(void **from, void *to)
+#define SWITCH_STACK                                                     \
+    "push %rbp\npush %rbx\npush %r12\npush %r13\npush %r14\npush %r15\n" \
+    "mov %rsp, (%rdi)\nmov %rsi, %rsp\n"                                 \
+    "pop %r15\npop %r14\npop %r13\npop %r12\npop %rbx\npop %rbp\n"
+
+/* A processor predicts that a return goes back to the latest call. That holds between waves that gather, but a wave
+ * that reaches a barrier hands over to one that waits at the barrier before. A jump is predicted by its history. */
+typedef void stack_switch(void **from, void *to);
+__attribute__((naked)) static void switch_and_return(void **from, void *to) { __asm__(SWITCH_STACK "ret"); }
+__attribute__((naked)) static void switch_and_jump(void **from, void *to)
 {
-    __asm__("push %rbp\npush %rbx\npush %r12\npush %r13\npush %r14\npush %r15\n"
-            "mov %rsp, (%rdi)\nmov %rsi, %rsp\n"
-            "pop %r15\npop %r14\npop %r13\npop %r12\npop %rbx\npop %rbp\nret");
+    __asm__(SWITCH_STACK "pop %rax\njmp *%rax");
 }
 
-static void switch_to(struct crew *crew, struct fiber *to)
+INLINE void switch_to(struct crew *crew, struct fiber *to, stack_switch *switch_stack)
 {
     struct fiber *from = crew->running;
     if (from == to)
@@ -90,11 +98,11 @@ static struct fiber *serve(struct crew *crew)
     return first;
 }
 
-static struct fiber *open_barrier(struct crew *crew)
+static struct fiber *wake(struct crew *crew, enum fiber_state state)
 {
     struct fiber *first = NULL;
     for (struct fiber *fiber = crew->fibers + crew->count; fiber-- > crew->fibers;) {
-        if (fiber->state == FIBER_AT_BARRIER) {
+        if (fiber->state == state) {
             fiber->state = FIBER_READY;
             first = fiber;
         }
@@ -103,15 +111,27 @@ static struct fiber *open_barrier(struct crew *crew)
 }
 
 /* Waves run in rising order, so none before the running one is ready. */
-static void park(struct crew *crew, enum fiber_state state)
+__attribute__((noinline)) static struct fiber *choose_next(struct crew *crew)
 {
     struct fiber *next = crew->running, *end = crew->fibers + crew->count;
-    next->state = state;
+    uint32_t states = 0;
     while (next < end && next->state != FIBER_READY)
         next++;
-    if (next == end && !(next = serve(crew)) && !(next = open_barrier(crew)))
-        next = &crew->caller;
-    switch_to(crew, next);
+    if (next < end)
+        return next;
+    for (next = crew->fibers; next < end; next++)
+        states |= 1u << next->state;
+    enum fiber_state first = __builtin_ctz(states);
+    return first == FIBER_GATHERING ? serve(crew) : first == FIBER_ENDED ? &crew->caller : wake(crew, first);
+}
+
+INLINE void park(struct crew *crew, enum fiber_state state, stack_switch *switch_stack)
+{
+    struct fiber *next = crew->running + 1;
+    crew->running->state = state;
+    if (next == crew->fibers + crew->count || next->state != FIBER_READY)
+        next = choose_next(crew);
+    switch_to(crew, next, switch_stack);
 }
 
 /* Never returns: a fiber that has ended takes up the crew's next run where it parked. */
@@ -124,7 +144,7 @@ static void fiber_main(void)
 #endif
     for (;;) {
         crew->function(crew->context, index);
-        park(crew, FIBER_ENDED);
+        park(crew, FIBER_ENDED, switch_and_return);
     }
 }
 
@@ -137,14 +157,16 @@ void fiber_gather(gather_function *function, void *request)
     }
     crew->running->server = function;
     crew->running->request = request;
-    park(crew, FIBER_GATHERING);
+    park(crew, FIBER_GATHERING, switch_and_return);
 }
 
 void fiber_barrier(void)
 {
     if (this_crew)
-        park(this_crew, FIBER_AT_BARRIER);
+        park(this_crew, FIBER_AT_BARRIER, switch_and_jump);
 }
+
+void fiber_regroup(void) { park(this_crew, FIBER_REGROUPING, switch_and_jump); }
 
 void crew_run(struct crew *crew, uint32_t count, fiber_function *function, void *context)
 {
@@ -156,7 +178,7 @@ void crew_run(struct crew *crew, uint32_t count, fiber_function *function, void 
     crew->running = &crew->caller;
     for (uint32_t i = 0; i < count; i++)
         crew->fibers[i].state = FIBER_READY;
-    switch_to(crew, crew->fibers);
+    switch_to(crew, crew->fibers, switch_and_return);
     this_crew = outer;
 }
 
@@ -182,7 +204,7 @@ static struct crew *crew_create(uint32_t count, size_t stack_bytes)
     for (uint32_t i = 0; i < count; i++) {
         uint8_t *stack = crew->stacks + i * stack_bytes;
         mprotect(stack, GUARD_BYTES, PROT_NONE);
-        /* As if fiber_main had been called from address 0 and had then called switch_stack. */
+        /* As if fiber_main had been called from address 0 and had then switched stacks. */
         void **top = (void **)(stack + stack_bytes - (i % 64) * STAGGER_BYTES);
         top[-2] = (void *)fiber_main;
         crew->fibers[i] = (struct fiber){ top - 2 - SAVED_REGISTERS, .stack = stack, .stack_size = stack_bytes };

@@ -19,10 +19,13 @@ typedef void fiber_function(void *context, uint32_t index);
 void crew_run(struct crew *crew, uint32_t count, fiber_function *function, void *context);
 
 /* Parks the calling wave until no wave of its crew can run, then has `function` serve all who wait for it, at most
- * GATHER_MAX at a time and in the order of their indices. Outside a crew, or inside such a function, it is served at once. */
+ * GATHER_MAX at a time and in the order of their indices. Outside a crew, or inside such a function, it is served at
+ * once. */
 enum { GATHER_MAX = 16 };
 typedef void gather_function(void *const *requests, uint32_t count);
 void fiber_gather(gather_function *function, void *request);
 
-/* Parks the calling wave until every other wave of its crew has called this too, or ended. */
+/* Parks the calling wave until every other wave of its crew has called this too, is regrouping, or has ended. */
 void fiber_barrier(void);
+/* Parks it until every other wave has called this too, or ended. Only in a crew. */
+void fiber_regroup(void);

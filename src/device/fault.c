@@ -1,5 +1,8 @@
 #include "device/fault.h"
 
+/* On the CPU these are host functions, so that each shader need not compile them. */
+#if !defined(WEFT_BITCODE) || defined(__NVPTX__)
+
 static void copy_text(char *to, size_t size, const char *from)
 {
     size_t length = 0;
@@ -36,3 +39,5 @@ void fault_raise_in_shader(struct fault *fault, const char *place, uint32_t line
     fault->thread[1] = y;
     fault->thread[2] = z;
 }
+
+#endif

@@ -26,17 +26,37 @@ static bool find_guard(LLVMBasicBlockRef block, struct guard *out)
     return false;
 }
 
+static bool may_be_lane_memory(LLVMValueRef pointer, uint32_t depth)
+{
+    while (LLVMIsAGetElementPtrInst(pointer))
+        pointer = LLVMGetOperand(pointer, 0);
+    if (depth && LLVMIsASelectInst(pointer))
+        return may_be_lane_memory(LLVMGetOperand(pointer, 1), depth - 1) ||
+               may_be_lane_memory(LLVMGetOperand(pointer, 2), depth - 1);
+    return LLVMIsAInstruction(pointer) && !LLVMIsALoadInst(pointer);
+}
+
+/* Whether no store to ordinary memory can change what it loads. */
+static bool is_undisturbed(LLVMValueRef load)
+{
+    LLVMValueRef pointer = LLVMGetOperand(load, 0);
+    while (LLVMIsAGetElementPtrInst(pointer))
+        pointer = LLVMGetOperand(pointer, 0);
+    unsigned invariant = LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(load)), "invariant.load", 14);
+    return LLVMIsAAllocaInst(pointer) || builtin_called(pointer) == BUILTIN_LANE_MEMORY ||
+           LLVMGetMetadata(load, invariant);
+}
+
 static bool only_computes(LLVMBasicBlockRef block, bool may_store)
 {
     FOR_EACH_INSTRUCTION (instruction, block) {
         switch (LLVMGetInstructionOpcode(instruction)) {
         case LLVMStore:
-            if (!may_store || LLVMGetVolatile(instruction))
+            if (!may_store || LLVMGetVolatile(instruction) || may_be_lane_memory(LLVMGetOperand(instruction, 1), 3))
                 return false;
             break;
         case LLVMLoad:
-            if (!LLVMGetMetadata(instruction, LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(instruction)),
-                                                                       "invariant.load", 14)))
+            if (!is_undisturbed(instruction))
                 return false;
             break;
         case LLVMCall:

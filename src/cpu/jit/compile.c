@@ -6,6 +6,7 @@
 #include "cpu/jit/loader.h"
 #include "util/log.h"
 
+#include <ctype.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdio.h>
@@ -166,6 +167,19 @@ static HRESULT make_ready(struct shared_code *shared, const struct program_desc 
     return hr;
 }
 
+/* The name is also the key in the cache. Its first word is only for whoever reads a dump or a profile. */
+static void name_code(struct shared_code *shared, const struct program_desc *desc, enum isa isa, uint32_t lanes)
+{
+    const char *name = desc->use ? desc->use->entry->name : desc->kernel;
+    int length = 0;
+    while (length < 32 && (isalnum((unsigned char)name[length]) || name[length] == '_'))
+        length++;
+    uint64_t hash[2];
+    program_hash(desc, hash);
+    snprintf(shared->symbol, sizeof shared->symbol, "%.*s_%u_x%u_%016llx%016llx", length, name, isa, lanes,
+             (unsigned long long)hash[0], (unsigned long long)hash[1]);
+}
+
 HRESULT cpu_compile(struct cpu_compiler *compiler, const struct program_desc *desc, uint32_t lanes,
                     struct cpu_code **out)
 {
@@ -173,10 +187,7 @@ HRESULT cpu_compile(struct cpu_compiler *compiler, const struct program_desc *de
     struct shared_code *wanted = calloc(1, sizeof *wanted), *shared = NULL;
     if (!wanted)
         return FAIL(E_OUTOFMEMORY, "no memory for a shader's code");
-    uint64_t hash[2];
-    program_hash(desc, hash);
-    snprintf(wanted->symbol, sizeof wanted->symbol, "%.32s_%u_x%u_%016llx%016llx", desc->kernel, compiler->isa, lanes,
-             (unsigned long long)hash[0], (unsigned long long)hash[1]);
+    name_code(wanted, desc, compiler->isa, lanes);
 
     HRESULT hr = claim(compiler, wanted, &shared);
     if (shared != wanted) {

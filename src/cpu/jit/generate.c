@@ -26,6 +26,12 @@ struct generator {
     HRESULT diagnosis;
 };
 
+const char *dump_folder(void)
+{
+    const char *folder = secure_getenv("WEFT_DUMP");
+    return folder && *folder ? folder : NULL;
+}
+
 static void register_target(void)
 {
     LLVMInitializeX86TargetInfo();
@@ -120,8 +126,7 @@ static HRESULT dump(const struct generator *generator, const char *suffix)
 
 static HRESULT optimise(const struct generator *generator)
 {
-    static const char passes[] =
-        "globaldce,function(adce,early-cse)";
+    static const char passes[] = "globaldce,function(adce,early-cse)";
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(generator->program->module, passes, generator->machine, options);
     LLVMDisposePassBuilderOptions(options);
@@ -174,7 +179,7 @@ static HRESULT emit(struct generator *generator, struct code_object **out)
 
 HRESULT generate_code(struct program *program, const struct code_target *target, struct code_object **out)
 {
-    struct generator generator = { program, target, create_machine(target->isa), secure_getenv("WEFT_DUMP") };
+    struct generator generator = { program, target, create_machine(target->isa), dump_folder() };
     LLVMContextSetDiagnosticHandler(program->context, on_diagnostic, &generator);
     HRESULT hr = transform(&generator);
     if (SUCCEEDED(hr))

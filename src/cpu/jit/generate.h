@@ -20,6 +20,8 @@ struct code_target {
     const char *symbol; /* The kernel's name in the object. */
 };
 
+/* WEFT_DUMP, or NULL. */
+const char *dump_folder(void);
 /* Call it before any other use of LLVM's x86 target. */
 void start_x86_target(void);
 /* Changes the program. Thread-safe. The caller frees the object. */

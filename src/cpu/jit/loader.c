@@ -4,7 +4,11 @@
 #include "compiler/widen/widen.h"
 #include "cpu/host_function.h"
 
+#include <fcntl.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/Object.h>
+#include <stdio.h>
+#include <unistd.h>
 
 /* The linker makes these for the section. */
 extern const struct host_function __start_host_functions[], __stop_host_functions[];
@@ -46,6 +50,33 @@ void loader_destroy(LLVMOrcLLJITRef loader)
         llvm_check(LLVMOrcDisposeLLJIT(loader), "closing the code loader");
 }
 
+static uint64_t symbol_size(const struct code_object *object, const char *name)
+{
+    LLVMMemoryBufferRef file = LLVMCreateMemoryBufferWithMemoryRange(object->file, object->size, "", false);
+    char *message = NULL;
+    LLVMBinaryRef binary = LLVMCreateBinary(file, NULL, &message);
+    LLVMSymbolIteratorRef symbol = LLVMObjectFileCopySymbolIterator(binary);
+    while (strcmp(LLVMGetSymbolName(symbol), name) != 0)
+        LLVMMoveToNextSymbol(symbol);
+    uint64_t size = LLVMGetSymbolSize(symbol);
+    LLVMDisposeSymbolIterator(symbol);
+    LLVMDisposeBinary(binary);
+    LLVMDisposeMemoryBuffer(file);
+    return size;
+}
+
+/* perf looks for the names of generated code in this file. */
+static void tell_profiler(uint64_t address, uint64_t size, const char *symbol)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+    int map = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (map < 0)
+        return;
+    dprintf(map, "%llx %llx %s\n", (unsigned long long)address, (unsigned long long)size, symbol);
+    close(map);
+}
+
 HRESULT loader_load(LLVMOrcLLJITRef loader, const struct code_object *object, const char *symbol,
                     struct loaded_code *out)
 {
@@ -58,6 +89,8 @@ HRESULT loader_load(LLVMOrcLLJITRef loader, const struct code_object *object, co
     out->function = (wave_function *)address;
     if (FAILED(hr))
         loader_unload(out);
+    else if (dump_folder())
+        tell_profiler(address, symbol_size(object, symbol), symbol);
     return hr;
 }
 

@@ -2,14 +2,18 @@
  * need not have these libraries in its global scope. */
 #include "compiler/widen/routines.h"
 #include "cpu/host_function.h"
+#include "device/fault.h"
 
 #include <math.h>
 #include <string.h>
 
-#define REGISTER_ACCESS_ROUTINES(bits, size) \
+#define REGISTER_ACCESS_ROUTINES(bits, size)            \
     HOST_FUNCTION_PER_ISA(wave_gather_##bits##_##size); \
     HOST_FUNCTION_PER_ISA(wave_scatter_##bits##_##size);
 ACCESS_ROUTINES(REGISTER_ACCESS_ROUTINES)
+
+HOST_FUNCTION(fault_raise);
+HOST_FUNCTION(fault_raise_in_shader);
 
 HOST_FUNCTION(memcpy);
 HOST_FUNCTION(memmove);

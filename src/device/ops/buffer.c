@@ -8,45 +8,60 @@ enum { NEAR_BYTES = 32 };
 _Static_assert(NEAR_BYTES + sizeof(uint64_t[4]) <= ALLOCATION_PADDING,
                "a load that is out of bounds stays in the padding");
 
-/* An access is at start + near. From there on, `room` bytes are in bounds. */
+/* An access is at start + near. Its bytes are in bounds while `position`, counted on, is below `limit`.
+ * Functions take it by pointer, since by value its members would be packed into 64-bit integers. */
 struct reach {
-    uint32_t start, near, room;
-    bool inside;
+    uint32_t start, near, position, limit;
+    bool possible;
 };
 
-INLINE uint8_t *written_place(const struct view *view, struct reach reach)
+INLINE bool reaches(const struct reach *reach, uint32_t byte)
 {
-    return view->data + reach.start + reach.near;
+    return reach->possible & (reach->position < __builtin_elementwise_sub_sat(reach->limit, byte));
 }
+
+INLINE uint8_t *written_place(const struct view *view, const struct reach *reach)
+{
+    return view->data + reach->start + reach->near;
+}
+
 /* It can always be read. */
-INLINE uint8_t *read_place(const struct view *view, struct reach reach)
+INLINE uint8_t *read_place(const struct view *view, const struct reach *reach)
 {
-    return view->data + (reach.inside ? reach.start : 0) + reach.near;
+    return view->data + (reaches(reach, 0) ? reach->start : 0) + reach->near;
 }
-INLINE uint32_t offset_of(struct reach reach) { return reach.inside ? reach.start + reach.near : 0; }
+
+INLINE uint32_t status_of(struct invocation *in, const struct view *view, const struct reach *reach)
+{
+    return buffer_status(in, view, reaches(reach, 0) ? reach->start + reach->near : 0);
+}
 
 INLINE void check_bounds(struct invocation *in, const struct view *view, bool inside, uint64_t offset)
 {
-    in->past_buffer |= view->is_root & !inside;
+    in->past_buffer |= inside ? 0 : view->is_root;
     if (shader_constants.debug && UNLIKELY(!inside) && view->address && !in->helper)
         shader_notice(in, "byte %llu is accessed in a view of %llu bytes, at address 0x%llx", offset, view->size,
                       view->address);
 }
 
-INLINE struct reach reach_of(struct invocation *in, const struct view *view, uint32_t index, uint32_t within,
-                             uint32_t unit)
+INLINE void find_reach(struct invocation *in, struct reach *reach, const struct view *view, uint32_t index,
+                       uint32_t within, uint32_t unit)
 {
+    uint64_t offset;
     if (view->shape == SHAPE_STRUCTURED_BUFFER) {
         uint32_t stride = MAX(view->element, 1), near = within % NEAR_BYTES;
-        bool inside = (index < view->size / stride) & (within < stride);
-        check_bounds(in, view, inside, (uint64_t)index * stride + within);
-        return (struct reach){ index * stride + within - near, near, inside ? stride - within : 0, inside };
+        *reach = (struct reach){ index * stride + (within - near), near, within, stride, index < view->size / stride };
+        offset = (uint64_t)index * stride + within;
+    } else {
+        offset = index & -MIN(unit, 4);
+        *reach = (struct reach){ offset, 0, offset, view->size, true };
     }
-    uint32_t offset = index & -MIN(unit, 4);
-    bool inside = offset < view->size;
-    check_bounds(in, view, inside, offset);
-    return (struct reach){ offset, 0, inside ? view->size - offset : 0, inside };
+    check_bounds(in, view, reaches(reach, 0), offset);
 }
+
+#define REACH(name, index, within, unit) \
+    struct reach name;                   \
+    find_reach(in, &name, view, index, within, unit)
 
 /* T may be a short vector, which is loaded whole: every allocation is padded for that. */
 #define LOAD(T, view, at)                                                  \
@@ -54,18 +69,21 @@ INLINE struct reach reach_of(struct invocation *in, const struct view *view, uin
      : (view)->coherent                  ? *(const volatile T *)(at)       \
                                          : *(const T *)(at))
 
-INLINE void load_words(const struct view *view, struct reach reach, uint32_t count, uint32_t *out)
+/* From byte `first` of the access on. */
+INLINE void load_words(const struct view *view, const struct reach *reach, uint32_t first, uint32_t count,
+                       uint32_t *out)
 {
+    const uint8_t *from = read_place(view, reach) + first;
     u32x4 words = 0;
     if (count > 2)
-        words = LOAD(u32x4, view, read_place(view, reach));
+        words = LOAD(u32x4, view, from);
     else if (count == 2)
-        words.xy = LOAD(u32x2, view, read_place(view, reach));
+        words.xy = LOAD(u32x2, view, from);
     else
-        words.x = LOAD(uint32_t, view, read_place(view, reach));
+        words.x = LOAD(uint32_t, view, from);
     UNROLL
     for (uint32_t i = 0; i < 4; i++)
-        out[i] = i < count && reach.room > 4 * i ? words[i] : 0;
+        out[i] = i < count && reaches(reach, first + 4 * i) ? words[i] : 0;
 }
 
 PER_LANE static void store_some_words(uint32_t *to, uint32_t room, uint32_t x, uint32_t y, uint32_t z)
@@ -77,45 +95,40 @@ PER_LANE static void store_some_words(uint32_t *to, uint32_t room, uint32_t x, u
         to[2] = z;
 }
 
-INLINE void store_words(struct invocation *in, const struct view *view, struct reach reach, uint32_t count, uint32_t x,
-                        uint32_t y, uint32_t z, uint32_t w)
+INLINE void store_words(struct invocation *in, const struct view *view, const struct reach *reach, uint32_t first,
+                        uint32_t count, uint32_t x, uint32_t y, uint32_t z, uint32_t w)
 {
-    uint32_t *to = (uint32_t *)written_place(view, reach);
-    if (LIKELY((reach.room > 4 * (count - 1)) & !in->helper)) {
+    uint32_t *to = (uint32_t *)(written_place(view, reach) + first);
+    if (LIKELY(reaches(reach, first + 4 * (count - 1)) & !in->helper)) {
         if (count == 4)
             *(u32x4 *)to = (u32x4){ x, y, z, w };
         else if (count >= 2)
             *(u32x2 *)to = (u32x2){ x, y };
         if (count & 1)
             to[count - 1] = count == 1 ? x : z;
-    } else if (count > 1 && view->shape == SHAPE_RAW_BUFFER && UNLIKELY(reach.room && !in->helper)) {
-        store_some_words(to, reach.room, x, y, z);
+    } else if (count > 1 && view->shape == SHAPE_RAW_BUFFER && UNLIKELY(reaches(reach, first) & !in->helper)) {
+        store_some_words(to, reach->limit - reach->position - first, x, y, z);
     }
 }
 
 /* A mask selects the first so many components. */
 INLINE uint32_t components(uint8_t mask) { return mask & 8 ? 4 : mask & 4 ? 3 : mask & 2 ? 2 : 1; }
 
-INLINE struct reach advanced(struct reach reach, uint32_t bytes)
-{
-    return (struct reach){ reach.start, reach.near + bytes, reach.room > bytes ? reach.room - bytes : 0, reach.inside };
-}
-
 void op_RawBufferLoad_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
                          uint8_t mask, uint32_t alignment)
 {
-    struct reach reach = reach_of(in, view, index, within, 4);
-    load_words(view, reach, components(mask), out);
-    out[4] = buffer_status(in, view, offset_of(reach));
+    REACH(reach, index, within, 4);
+    load_words(view, &reach, 0, components(mask), out);
+    out[4] = status_of(in, view, &reach);
 }
 
 void op_RawBufferLoad_64(struct invocation *in, uint32_t *out, const struct view *view, uint32_t index, uint32_t within,
                          uint8_t mask, uint32_t alignment)
 {
-    struct reach reach = reach_of(in, view, index, within, 8);
-    load_words(view, reach, mask > 1 ? 4 : 2, out);
-    load_words(view, advanced(reach, 16), 4, out + 4);
-    out[8] = buffer_status(in, view, offset_of(reach));
+    REACH(reach, index, within, 8);
+    load_words(view, &reach, 0, mask > 1 ? 4 : 2, out);
+    load_words(view, &reach, 16, 4, out + 4);
+    out[8] = status_of(in, view, &reach);
 }
 
 struct halves {
@@ -126,38 +139,39 @@ struct halves {
 void op_RawBufferLoad_16(struct invocation *in, struct halves *out, const struct view *view, uint32_t index,
                          uint32_t within, uint8_t mask, uint32_t alignment)
 {
-    struct reach reach = reach_of(in, view, index, within, 2);
+    REACH(reach, index, within, 2);
     UNROLL
     for (uint32_t i = 0; i < 4; i++) {
-        uint16_t value = LOAD(uint16_t, view, read_place(view, reach) + 2 * i);
-        out->values[i] = reach.room > 2 * i ? value : 0;
+        uint16_t value = LOAD(uint16_t, view, read_place(view, &reach) + 2 * i);
+        out->values[i] = reaches(&reach, 2 * i) ? value : 0;
     }
-    out->status = buffer_status(in, view, offset_of(reach));
+    out->status = status_of(in, view, &reach);
 }
 
 void op_RawBufferStore_32(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint32_t x,
                           uint32_t y, uint32_t z, uint32_t w, uint8_t mask, uint32_t alignment)
 {
-    store_words(in, view, reach_of(in, view, index, within, 4), components(mask), x, y, z, w);
+    REACH(reach, index, within, 4);
+    store_words(in, view, &reach, 0, components(mask), x, y, z, w);
 }
 
 void op_RawBufferStore_64(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint64_t x,
                           uint64_t y, uint64_t z, uint64_t w, uint8_t mask, uint32_t alignment)
 {
-    struct reach reach = reach_of(in, view, index, within, 8);
-    store_words(in, view, reach, mask > 1 ? 4 : 2, x, x >> 32, y, y >> 32);
+    REACH(reach, index, within, 8);
+    store_words(in, view, &reach, 0, mask > 1 ? 4 : 2, x, x >> 32, y, y >> 32);
     if (mask > 3)
-        store_words(in, view, advanced(reach, 16), mask > 7 ? 4 : 2, z, z >> 32, w, w >> 32);
+        store_words(in, view, &reach, 16, mask > 7 ? 4 : 2, z, z >> 32, w, w >> 32);
 }
 
 void op_RawBufferStore_16(struct invocation *in, const struct view *view, uint32_t index, uint32_t within, uint16_t x,
                           uint16_t y, uint16_t z, uint16_t w, uint8_t mask, uint32_t alignment)
 {
-    struct reach reach = reach_of(in, view, index, within, 2);
+    REACH(reach, index, within, 2);
     UNROLL
     for (uint32_t i = 0; i < 4; i++)
-        if (i < components(mask) && reach.room > 2 * i && !in->helper)
-            ((uint16_t *)written_place(view, reach))[i] = (uint16_t[]){ x, y, z, w }[i];
+        if (i < components(mask) && reaches(&reach, 2 * i) && !in->helper)
+            ((uint16_t *)written_place(view, &reach))[i] = (uint16_t[]){ x, y, z, w }[i];
 }
 
 /* Before shader model 6.2 these serve raw and structured buffers too. */
@@ -191,30 +205,32 @@ void op_BufferStore_32(struct invocation *in, const struct view *view, uint32_t 
         typed_buffer_store(in, view, index, x, y, z, w);
 }
 
-/* The caller takes the register's 16 bytes as eight, four or two values. Words that it does not use cost nothing. */
-INLINE void load_register(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number)
+/* The caller takes the register's 16 bytes as eight, four or two values. Words that it does not use cost nothing.
+ * A fixed number chooses between two pointers once. One that may differ between lanes stays a 32-bit offset. */
+INLINE void load_register(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number, bool fixed)
 {
+    static const uint32_t zeros[4];
     bool inside = number < (uint32_t)divide_up(view->size, 16);
     check_bounds(in, view, inside, 16ull * number);
+    const uint8_t *place = !fixed   ? view->data + (inside ? 16 * number : 0)
+                           : inside ? view->data + 16 * number
+                                    : (const uint8_t *)zeros;
     UNROLL
     for (uint32_t i = 0; i < 4; i++) {
-        uint32_t word = constant_u32(view->data + (inside ? 16 * number : 0) + 4 * i);
-        out[i] = inside ? word : 0;
+        uint32_t word = constant_u32(place + 4 * i);
+        out[i] = fixed || inside ? word : 0;
     }
 }
 
-void op_CBufferLoadLegacy_16(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number)
-{
-    load_register(in, out, view, number);
-}
-void op_CBufferLoadLegacy_32(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number)
-{
-    load_register(in, out, view, number);
-}
-void op_CBufferLoadLegacy_64(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number)
-{
-    load_register(in, out, view, number);
-}
+#define LOAD_REGISTER(bits)                                                                                          \
+    void op_CBufferLoadLegacy_##bits(struct invocation *in, uint32_t *out, const struct view *view, uint32_t number, \
+                                     bool fixed)                                                                     \
+    {                                                                                                                \
+        load_register(in, out, view, number, fixed);                                                                 \
+    }
+LOAD_REGISTER(16)
+LOAD_REGISTER(32)
+LOAD_REGISTER(64)
 
 /* NULL when out of bounds. */
 INLINE void *atomic_target(struct invocation *in, const struct view *view, uint32_t x, uint32_t y, uint32_t z,
@@ -224,9 +240,9 @@ INLINE void *atomic_target(struct invocation *in, const struct view *view, uint3
         return NULL;
     if (!shape_is_untyped(view->shape))
         return texel_address(in, view, x, y, z, bytes);
-    struct reach reach = reach_of(in, view, x, y, bytes);
+    REACH(reach, x, y, bytes);
     /* A misaligned atomic is a fault on a GPU, and on x86 locks the bus. */
-    return reach.room >= bytes ? (void *)((uintptr_t)written_place(view, reach) & -(uintptr_t)bytes) : NULL;
+    return reaches(&reach, bytes - 1) ? (void *)((uintptr_t)written_place(view, &reach) & -(uintptr_t)bytes) : NULL;
 }
 
 enum { ATOMIC_ADD, ATOMIC_AND, ATOMIC_OR, ATOMIC_XOR, ATOMIC_IMIN, ATOMIC_IMAX, ATOMIC_UMIN, ATOMIC_UMAX };

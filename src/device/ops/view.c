@@ -77,7 +77,7 @@ void view_from_root_descriptor(struct invocation *in, struct view *view, uint32_
 {
     view->descriptor = &nothing.descriptor;
     set_bytes(in, view, constant_u64(root_argument(in, local, offset)), UINT32_MAX);
-    view->is_root = view->address;
+    view->is_root = true;
 }
 
 void view_from_root_constants(struct invocation *in, struct view *view, uint32_t local, uint32_t offset, uint32_t size)
@@ -91,22 +91,21 @@ void view_from_root_constants(struct invocation *in, struct view *view, uint32_t
 
 void view_use(struct invocation *in, const struct view *view) { in->past_heap |= view->past_heap; }
 
-PER_LANE static void report_stray(struct fault *faults, uint32_t x, uint32_t y, uint32_t z, bool past_heap)
-{
-    const char *text = past_heap
-                           ? "it uses a descriptor from past the end of a descriptor heap, which acts as a null one"
-                           : "it goes past the end of the buffer that a root descriptor points into, so reads give "
-                             "zero and writes are dropped; the debug layer gives the place";
-    fault_raise_in_shader(&faults[FAULT_NOTICE], shader_constants.place, 0, x, y, z, text, 0, 0, 0);
-}
-
 void report_strays(struct invocation *in)
 {
-    if (UNLIKELY((in->past_buffer | in->past_heap) & !in->helper))
-        report_stray(constant_pointer(&in->launch->fault), in->thread[0], in->thread[1], in->thread[2], in->past_heap);
+    in->line = 0;
+    if (LIKELY(!(in->past_buffer | in->past_heap) | in->helper))
+        return;
+    shader_notice(in,
+                  in->past_heap
+                      ? "it uses a descriptor from past the end of a descriptor heap, which acts as a null one"
+                      : "it goes past the end of the buffer that a root descriptor points into, so reads give "
+                        "zero and writes are dropped; the debug layer gives the place",
+                  0, 0, 0);
 }
 
 void *entry_parameter(struct invocation *in, uint32_t index) { return in->parameters[index]; }
 void *group_memory(struct invocation *in) { return in->group_memory; }
 const void *opaque_zero(struct invocation *in) { return &in->launch->zero; }
+void set_results_unused(struct invocation *in, uint32_t mask) { in->results_unused = mask; }
 void set_line(struct invocation *in, uint32_t line) { in->line = line; }
