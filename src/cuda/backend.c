@@ -79,6 +79,8 @@ static void cuda_stream_destroy(struct stream *base)
         cuda_leave();
     }
     cuda_memory_free(base->device, &stream->scratch);
+    for (size_t i = 0; i < COUNT(stream->raster_scratch); i++)
+        cuda_memory_free(base->device, &stream->raster_scratch[i]);
     cuda_memory_free(base->device, &(struct memory){ .base = (uint8_t *)base->fault, .host = (uint8_t *)base->fault });
     free(stream);
 }

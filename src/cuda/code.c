@@ -103,14 +103,20 @@ static HRESULT make_kernel(const void *context, struct ptx **out)
     return hr;
 }
 
-HRESULT cuda_compile(struct weft_device *device, const struct program_desc *desc, struct ptx_entry entry,
-                     struct cuda_code **out)
+static void name_code(const struct program_desc *desc, struct ptx_entry entry, struct cuda_code *code)
 {
     uint64_t hash[2];
     program_hash(desc, hash);
-    char key[sizeof(*out)->key];
-    snprintf(key, sizeof key, "%.28s_%u_%u_%016lx%016lx", desc->kernel, entry.threads, entry.blocks, hash[0], hash[1]);
-    return cuda_load(device, key, make_kernel, &(struct kernel_request){ desc, entry }, out);
+    snprintf(code->key, sizeof code->key, "%.28s_%u_%u_%016lx%016lx", desc->kernel, entry.threads, entry.blocks,
+             hash[0], hash[1]);
+}
+
+HRESULT cuda_compile(struct weft_device *device, const struct program_desc *desc, struct ptx_entry entry,
+                     struct cuda_code **out)
+{
+    struct cuda_code named;
+    name_code(desc, entry, &named);
+    return cuda_load(device, named.key, make_kernel, &(struct kernel_request){ desc, entry }, out);
 }
 
 HRESULT cuda_launch(struct stream *stream, const struct cuda_code *code, struct cuda_grid grid, const void *arguments)
@@ -131,20 +137,18 @@ static int compare_kernels(const void *a, const void *b)
     return strcmp(((const struct cuda_code *)a)->key, ((const struct cuda_code *)b)->key);
 }
 
-static HRESULT find_kernel(struct weft_device *device, const char *kernel, struct ptx_entry entry,
+static HRESULT find_kernel(struct weft_device *device, const struct program_desc *desc, struct ptx_entry entry,
                            struct cuda_code **out)
 {
     struct cuda_device *cuda = cuda_device(device);
     struct cuda_code wanted;
-    snprintf(wanted.key, sizeof wanted.key, "%s_%u", kernel, entry.threads);
-    struct program_desc desc = { .kernel = kernel };
+    name_code(desc, entry, &wanted);
     HRESULT hr = S_OK;
     pthread_mutex_lock(&cuda->lock);
     struct cuda_code **found = tfind(&wanted, &cuda->kernels, compare_kernels);
     if (found) {
         *out = *found;
-    } else if (SUCCEEDED(
-                   hr = cuda_load(device, wanted.key, make_kernel, &(struct kernel_request){ &desc, entry }, out)) &&
+    } else if (SUCCEEDED(hr = cuda_compile(device, desc, entry, out)) &&
                !tsearch(*out, &cuda->kernels, compare_kernels)) {
         counted_drop(*out);
         hr = FAIL(E_OUTOFMEMORY, "no memory to list a kernel");
@@ -153,12 +157,18 @@ static HRESULT find_kernel(struct weft_device *device, const char *kernel, struc
     return hr;
 }
 
-HRESULT cuda_run(struct stream *stream, const char *kernel, struct cuda_grid grid, const void *arguments, size_t size)
+HRESULT cuda_run_specialised(struct stream *stream, const struct program_desc *desc, struct cuda_grid grid,
+                             const void *arguments, size_t size)
 {
     struct ptx_entry entry = { size, MAX(grid.threads[0], 1) * MAX(grid.threads[1], 1) * MAX(grid.threads[2], 1) };
     struct cuda_code *code;
-    HRESULT hr = find_kernel(stream->device, kernel, entry, &code);
+    HRESULT hr = find_kernel(stream->device, desc, entry, &code);
     return SUCCEEDED(hr) ? cuda_launch(stream, code, grid, arguments) : hr;
+}
+
+HRESULT cuda_run(struct stream *stream, const char *kernel, struct cuda_grid grid, const void *arguments, size_t size)
+{
+    return cuda_run_specialised(stream, &(struct program_desc){ .kernel = kernel }, grid, arguments, size);
 }
 
 void cuda_unload_kernels(struct cuda_device *cuda) { tdestroy(cuda->kernels, counted_drop); }

@@ -35,6 +35,9 @@ HRESULT cuda_launch(struct stream *stream, const struct cuda_code *code, struct 
 
 /* Launches a kernel that needs neither, compiling it on first use. */
 HRESULT cuda_run(struct stream *stream, const char *kernel, struct cuda_grid grid, const void *arguments, size_t size);
+/* The same for one with constants. */
+HRESULT cuda_run_specialised(struct stream *stream, const struct program_desc *desc, struct cuda_grid grid,
+                             const void *arguments, size_t size);
 void cuda_unload_kernels(struct cuda_device *cuda);
 
 /* Enough blocks for `count` threads, which is not 0. */

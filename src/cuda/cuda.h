@@ -22,7 +22,7 @@ struct cuda_device {
 struct cuda_stream {
     struct stream base;
     CUstream stream;
-    struct memory scratch;
+    struct memory scratch, raster_scratch[32];
 };
 
 static inline struct cuda_device *cuda_device(const struct weft_device *device) { return device->context; }
@@ -37,6 +37,8 @@ void cuda_leave(void);
 void cuda_prepare_launch(const struct stream *stream, struct launch *launch);
 /* Device memory that is the caller's until the next call on this stream. Not cleared. */
 HRESULT cuda_scratch(struct stream *stream, uint64_t size, void **out);
+/* The same in another of the stream's blocks, which grows to that size. */
+HRESULT cuda_reserve(struct stream *stream, struct memory *scratch, uint64_t size, void **out);
 
 HRESULT cuda_memory_alloc(struct weft_device *device, uint64_t size, enum memory_kind kind, struct memory *out);
 void cuda_memory_free(struct weft_device *device, struct memory *memory);

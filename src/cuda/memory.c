@@ -58,7 +58,11 @@ void cuda_allocation_changed(struct weft_device *device, uint32_t number)
 
 HRESULT cuda_scratch(struct stream *stream, uint64_t size, void **out)
 {
-    struct memory *scratch = &((struct cuda_stream *)stream)->scratch;
+    return cuda_reserve(stream, &((struct cuda_stream *)stream)->scratch, size, out);
+}
+
+HRESULT cuda_reserve(struct stream *stream, struct memory *scratch, uint64_t size, void **out)
+{
     HRESULT hr = S_OK;
     if (scratch->size < size && SUCCEEDED(hr = CUDA(cuStreamSynchronize, cuda_stream(stream)))) {
         cuda_memory_free(stream->device, scratch);
