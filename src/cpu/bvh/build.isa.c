@@ -7,6 +7,8 @@
 
 /* Fewer references are quicker to build by surface area than to sort. */
 enum { MIN_MORTON_REFERENCES = 32 };
+/* Fewer fill only part of one node, and gain little from cuts. */
+enum { MIN_CUT_REFERENCES = 32 };
 /* What MINIMIZE_MEMORY aims for. */
 enum { SMALL_PRIMITIVE_BYTES = 60 };
 
@@ -39,10 +41,9 @@ static struct subtree split(const struct builder *builder)
     if (builder->build->flags & BUILD_FAST_BUILD && builder->count >= MIN_MORTON_REFERENCES)
         return bvh_split_morton(builder, false);
     pool_for(builder->pool, builder->chunk_count, place_chunk, (void *)builder);
-    uint32_t room = builder->spatial
-                        ? MIN(builder->capacity - builder->count, (uint32_t)(builder->count * TUNE(RM, 1.0f)) + 16)
-                        : 0;
-    return bvh_split_sah(builder, (struct range){ 0, builder->count, room });
+    bool cuts = builder->spatial && builder->count >= MIN_CUT_REFERENCES;
+    uint32_t room = cuts ? MIN(builder->capacity - builder->count, builder->count) : 0;
+    return bvh_reinsert(builder, bvh_split_sah(builder, (struct range){ 0, builder->count, room }));
 }
 
 static bool fits(struct collapsed tree, uint64_t bytes) { return tree.bytes <= bytes && tree.depth <= BVH_MAX_DEPTH; }

@@ -1,6 +1,7 @@
 /* The stages of a build, for *.isa.c files:
  *   gather    primitives -> references, which are boxes with a name
  *   split     references -> a binary tree, by surface area (sah, spatial) or in Morton order
+ *   reinsert  mends the top of that tree
  *   collapse  chooses the branches that become 16-wide nodes, and measures the result
  *   write     lays the nodes and leaves out, depth first
  * Work is divided by counts alone, never by the number of threads, and every instruction set rounds alike. So the
@@ -18,6 +19,7 @@
 #define bvh_split_morton ISA_NAME(bvh_split_morton)
 #define bvh_find_spatial_split ISA_NAME(bvh_find_spatial_split)
 #define bvh_divide_spatially ISA_NAME(bvh_divide_spatially)
+#define bvh_reinsert ISA_NAME(bvh_reinsert)
 #define bvh_collapse ISA_NAME(bvh_collapse)
 #define bvh_write ISA_NAME(bvh_write)
 #define bvh_refit ISA_NAME(bvh_refit)
@@ -37,19 +39,24 @@ struct subtree {
  * workspace. */
 struct branch {
     union {
+        box bounds;
+        struct {
+            float lower_lanes[3];
+            uint32_t cache_lines; /* Of a branch that becomes a node, with all below it. So is the depth. */
+            float upper_lanes[3];
+            uint16_t depth;
+            /* A fixed node is already wide. Its leaves are runs of the names that are packed where its references
+             * would be, from the branch's own slot on. */
+            uint16_t fixed_leaves;
+        };
+    };
+    union {
         struct subtree children[2];
-        box bounds; /* Of a fixed node. */
+        uint32_t leaf_sizes; /* Of a fixed node. Two bits each: one less than the size. */
     };
     /* [j]: how many of j + 1 slots in a wide node go to the first child; 0 when the branch stays whole, in one.
      * [0] is how many it gets when the branch is itself the wide node. */
     uint8_t shares[BVH_WIDTH];
-    /* A fixed node is already wide. Its leaves are runs of the names that are packed where its references would be,
-     * from the branch's own slot on. */
-    uint32_t leaf_sizes; /* Two bits each: one less than the size. */
-    uint16_t fixed_leaves;
-    /* Of a branch that becomes a node, with all below it. */
-    uint16_t depth;
-    uint64_t bytes;
 };
 
 /* What was gathered from CHUNK_PRIMITIVES consecutive primitives. */
@@ -95,19 +102,29 @@ INLINE box quad_reference(box bounds, struct quad quad)
     return box_with_name(bounds, __builtin_bit_cast(uint64_t, quad));
 }
 
-INLINE struct subtree join_subtrees(const struct builder *builder, uint32_t slot, const struct subtree children[2])
-{
-    builder->branches[slot].fixed_leaves = 0;
-    builder->branches[slot].children[0] = children[0];
-    builder->branches[slot].children[1] = children[1];
-    return (struct subtree){ slot, children[0].count + children[1].count, true };
-}
-
 INLINE box leaf_bounds(const box *references, uint32_t count)
 {
     return box_union(box_union(references[0], references[count - 1]),
                      box_union(references[(count - 1) / 2], references[count / 2]));
 }
+
+INLINE box subtree_bounds(const struct builder *builder, struct subtree subtree)
+{
+    return subtree.is_branch ? builder->branches[subtree.index].bounds
+                             : leaf_bounds(&builder->references[subtree.index], subtree.count);
+}
+
+INLINE struct subtree join_subtrees(const struct builder *builder, uint32_t slot, const struct subtree children[2])
+{
+    struct branch *branch = &builder->branches[slot];
+    branch->bounds =
+        box_with_name(box_union(subtree_bounds(builder, children[0]), subtree_bounds(builder, children[1])), 0);
+    branch->children[0] = children[0];
+    branch->children[1] = children[1];
+    return (struct subtree){ slot, children[0].count + children[1].count, true };
+}
+
+INLINE uint64_t branch_bytes(const struct branch *branch) { return branch->cache_lines * 64ull; }
 
 /* Of so many of a node's children that are not nodes. */
 INLINE uint64_t leaf_bytes(const struct builder *builder, uint32_t count)
@@ -142,6 +159,9 @@ struct subtree bvh_split_sah(const struct builder *builder, struct range range);
 /* Takes the gathered references. A balanced tree is poor, but always fits. */
 struct subtree bvh_split_morton(const struct builder *builder, bool balanced);
 
+/* Returns the new root. */
+struct subtree bvh_reinsert(const struct builder *builder, struct subtree root);
+
 struct collapsed {
     float cost; /* By area alone if `byte_cost` is 0. */
     uint64_t bytes;
@@ -152,7 +172,3 @@ struct collapsed bvh_collapse(const struct builder *builder, struct subtree root
 /* Each returns the root's reference. */
 uint32_t bvh_write(const struct builder *builder, struct subtree root, uint64_t offset, box *bounds);
 uint32_t bvh_refit(const struct builder *builder, box *bounds);
-
-#ifndef TUNE
-#define TUNE(name, value) (value)
-#endif

@@ -4,7 +4,7 @@
 
 /* What a ray pays to visit each. */
 #define NODE_COST 1.0f
-#define LEAF_COST TUNE(LC, 1.0f)
+#define LEAF_COST 1.0f
 
 struct prices {
     const struct builder *builder;
@@ -13,7 +13,6 @@ struct prices {
 
 struct solution {
     floats16 costs; /* [j]: the least that the subtree costs in at most j + 1 slots of a wide node. */
-    box bounds;
     uint32_t slots; /* The most that it can use. */
 };
 
@@ -31,8 +30,7 @@ INLINE void solve(const struct prices *prices, struct subtree subtree, struct so
         solve_branch(prices, subtree, out);
         return;
     }
-    out->bounds = leaf_bounds(&prices->builder->references[subtree.index], subtree.count);
-    out->costs = box_area(out->bounds) * prices->leaf_area + prices->leaf;
+    out->costs = box_area(subtree_bounds(prices->builder, subtree)) * prices->leaf_area + prices->leaf;
     out->slots = 1;
 }
 
@@ -61,8 +59,9 @@ static void solve_branch(const struct prices *prices, struct subtree subtree, st
     typedef uint8_t bytes16 __attribute__((ext_vector_type(16)));
     const ints16 slots = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 };
     struct branch *branch = &prices->builder->branches[subtree.index];
+    float area = box_area(branch->bounds);
     if (branch->fixed_leaves) {
-        *out = (struct solution){ box_area(branch->bounds) * prices->node_area + prices->node, branch->bounds, 1 };
+        *out = (struct solution){ area * prices->node_area + prices->node, 1 };
         return;
     }
     struct fork fork;
@@ -78,8 +77,6 @@ static void solve_branch(const struct prices *prices, struct subtree subtree, st
     ints16 shares = (((best & 15) ^ -few) + few) + (slots & -few);
     floats16 divided = (floats16)(best & ~15);
 
-    out->bounds = box_union(fork.solutions[0].bounds, fork.solutions[1].bounds);
-    float area = box_area(out->bounds);
     float whole = becomes_node(prices->builder, subtree) ? area * prices->node_area + prices->node + divided.sf
                                                          : area * prices->leaf_area + prices->leaf;
     out->costs = divided < whole ? divided : whole;
@@ -145,11 +142,11 @@ static void measure_node(const struct builder *builder, struct subtree node)
     if (!branch->fixed_leaves)
         bvh_list_children(builder, node, children);
     run_tasks(builder, node.count >= 16 * PARALLEL_REFERENCES, children->node_count, measure_child, &measuring);
-    branch->bytes = sizeof(struct bvh_node) + leaf_bytes(builder, children->leaf_count);
+    branch->cache_lines = (sizeof(struct bvh_node) + leaf_bytes(builder, children->leaf_count)) / 64;
     branch->depth = 1;
     for (uint32_t i = 0; i < children->node_count; i++) {
         const struct branch *child = &builder->branches[children->nodes[i].index];
-        branch->bytes += child->bytes;
+        branch->cache_lines += child->cache_lines;
         branch->depth = MAX(branch->depth, child->depth + 1);
     }
 }
@@ -166,6 +163,6 @@ struct collapsed bvh_collapse(const struct builder *builder, struct subtree root
     struct solution solution;
     solve_branch(&prices, root, &solution);
     measure_node(builder, root);
-    return (struct collapsed){ solution.costs.x, builder->branches[root.index].bytes,
+    return (struct collapsed){ solution.costs.x, branch_bytes(&builder->branches[root.index]),
                                builder->branches[root.index].depth };
 }

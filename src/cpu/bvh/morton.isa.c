@@ -7,9 +7,9 @@
 
 enum { MAX_CLUSTER = BVH_WIDTH * BVH_LEAF_QUADS, USUAL_CLUSTER = 56, CLUSTERS_IN_TASK = 256 };
 /* The collapse may spread a cluster of so few leaves among the slots of its parent. */
-#define LOOSE_LEAVES TUNE(LL, 4)
+enum { LOOSE_LEAVES = 4 };
 /* What one more leaf costs, as a part of its cluster's area. */
-#define LEAF_PENALTY TUNE(LP, 0.1f)
+#define LEAF_PENALTY 0.1f
 
 /* Of one part of the keys. */
 struct clustering {
@@ -130,7 +130,8 @@ static struct subtree make_cluster(const struct clustering *clustering, uint32_t
     uint64_t *names = (uint64_t *)&builder->references[begin];
     for (uint32_t i = 0; i < count; i++)
         names[i] = box_name(&references[i]);
-    builder->branches[begin] = (struct branch){ .bounds = bounds, .fixed_leaves = leaves, .leaf_sizes = sizes };
+    builder->branches[begin] = (struct branch){ .bounds = bounds, .leaf_sizes = sizes };
+    builder->branches[begin].fixed_leaves = leaves;
     return (struct subtree){ begin, count, true };
 }
 

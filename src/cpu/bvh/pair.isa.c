@@ -84,7 +84,7 @@ INLINE uint32_t pair_in_order(const struct build *build, uint32_t index, uint32_
 
 /* The thorough way finds all the shared edges, and takes them from the tightest pair to the loosest. */
 /* Triangles in a row that are this tight pair at once. */
-#define OBVIOUS_SPREAD TUNE(OS, 0.75f)
+#define OBVIOUS_SPREAD 0.75f
 enum { EDGE_SLOTS = 8192, GRADES = 8, NO_LINK = 0xffff };
 
 struct link {

@@ -6,12 +6,14 @@
 enum { MAX_BINS = 32 };
 
 /* A plane is tried where the two sides of the best ordinary split have this much of their parent's area in common. */
-#define SPATIAL_OVERLAP TUNE(OV, 0.1f)
+#define SPATIAL_OVERLAP 0.1f
 /* But in a short range only if its references, each given the range's area, add up to this much of the root's. */
-#define SPATIAL_WEIGHT TUNE(AL, 0.1f)
-#define SPATIAL_ALWAYS TUNE(MC, 1024)
+#define SPATIAL_WEIGHT 0.1f
+enum { SPATIAL_ALWAYS = 1024 };
+/* It is taken if it costs less than this much of the ordinary split, since its copies take memory. */
+#define SPATIAL_GAIN 0.97f
 /* References that fit one leaf are offered as two when those have less than this much of its area. */
-#define LEAF_SPLIT_GAIN TUNE(LG, 0.7f)
+#define LEAF_SPLIT_GAIN 0.8f
 
 struct bounding {
     const struct pass *pass;
@@ -123,7 +125,7 @@ static __attribute__((noinline)) struct split find_split(const struct pass *pass
 {
     struct bins single;
     point sides = box_sides(pass->centres);
-    struct binning binning = { pass, piece_results(pass, &single), MIN(4 + pass->range.count / TUNE(BD, 2), MAX_BINS),
+    struct binning binning = { pass, piece_results(pass, &single), MIN(4 + pass->range.count / 2, MAX_BINS),
                                box_lower(pass->centres) };
     binning.scale = sides > 0x1p-100f ? (binning.bin_count - 0.01f) / sides : 0;
     run_pieces(pass, bin_piece, &binning);
@@ -196,7 +198,7 @@ static void share_room(struct range range, const struct split *split, struct ran
         float first = box_area(split->bounds[0]) * sides[0].count, second = box_area(split->bounds[1]) * sides[1].count;
         float by_count = (float)sides[0].count / total,
               by_cost = first + second > 0 ? first / (first + second) : by_count;
-        uint32_t share = (uint32_t)(room * (by_count + (by_cost - by_count) * TUNE(RS, 0.5f)) + 0.5f);
+        uint32_t share = (uint32_t)(room * (by_count + (by_cost - by_count) * 0.5f) + 0.5f);
         sides[0].room = MIN(share, room);
         sides[1].room = room - sides[0].room;
     }
@@ -243,7 +245,7 @@ static bool split_by_area(const struct builder *builder, struct range range, str
     box overlap = box_intersection(split.bounds[0], split.bounds[1]);
     if (pass.range.room && !box_is_empty(overlap) && box_area(overlap) > SPATIAL_OVERLAP * area) {
         struct split plane = bvh_find_spatial_split(&pass);
-        if (plane.cost < split.cost * TUNE(SB, 0.97f) && divide(&pass, &plane, true, sides))
+        if (plane.cost < SPATIAL_GAIN * split.cost && divide(&pass, &plane, true, sides))
             return true;
     }
     return divide(&pass, &split, false, sides);

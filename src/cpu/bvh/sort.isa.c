@@ -6,7 +6,7 @@
 enum { CELL_BITS = 12, CELLS = 1 << CELL_BITS, MAX_BLOCKS = 64, BLOCK_CHUNKS = 32 };
 enum { PASSES = 3, MAX_DIGIT_BITS = 11 };
 /* How many times the mean length makes a reference large. */
-#define LARGE_FACTOR TUNE(LF, 8.0f)
+#define LARGE_FACTOR 8.0f
 
 /* For a run of chunks. */
 struct block {

@@ -4,7 +4,7 @@
 /* Plane i is the lower side of slab i. A vector holds a group of planes. */
 enum { SLABS = 16, GROUP = 8, GROUPS = SLABS / GROUP };
 /* Only references that cross this many planes are cut before one is chosen. The others count with their boxes. */
-#define WIDE_PLANES TUNE(WP, 3)
+enum { WIDE_PLANES = 3 };
 /* A reference that pokes no further than this into a slab is not in it. */
 #define SLAB_TOLERANCE 0x1p-10f
 

@@ -204,7 +204,7 @@ static box write_node(const struct builder *builder, struct subtree subtree, uin
     offset += leaf_bytes(builder, children->leaf_count);
     for (uint32_t i = 0; i < children->node_count; i++) {
         node->children[children->leaf_count + i] = node_reference(builder, offset);
-        offset += builder->branches[children->nodes[i].index].bytes;
+        offset += branch_bytes(&builder->branches[children->nodes[i].index]);
         if (builder->branches[children->nodes[i].index].fixed_leaves)
             for (size_t line = 0; line < 6; line++)
                 __builtin_prefetch(&builder->references[children->nodes[i].index + 2 * line]);
