@@ -44,6 +44,12 @@ struct pass {
     struct counters *counters; /* To add to, or NULL. */
 };
 
+static inline void add_counters(struct counters *sums, const struct counters *more)
+{
+    for (size_t i = 0; i < sizeof *sums / sizeof(uint64_t); i++)
+        ((uint64_t *)sums)[i] += ((const uint64_t *)more)[i];
+}
+
 /* A stage that does not run has no shader. Only the patch constant function's and the hull shader's are the same. */
 struct graphics_program_desc {
     struct shader_use uses[RUN_COUNT];
@@ -53,6 +59,7 @@ struct graphics_program_desc {
 struct raster_ops {
     HRESULT (*program_create)(struct weft_device *device, const struct graphics_program_desc *desc,
                               struct counted **out);
+    bool takes_beginnings; /* Otherwise the core fills what is cleared, and every attachment is loaded. */
     /* Takes nothing from the pass after it returns. */
     HRESULT (*render)(struct stream *stream, const struct pass *pass);
 };

@@ -79,6 +79,16 @@ INLINE uint32_t topology_corner(uint32_t topology, uint32_t step, uint32_t k, ui
     return 2 * k + (around == 5 ? 3 : around);
 }
 
+/* Which corner of a line (2) or a triangle (3) with adjacency is its own corner `k`. */
+INLINE uint32_t own_corner(uint32_t corner_count, uint32_t k) { return corner_count == 2 ? k + 1 : 2 * k; }
+
+/* Of the primitive that ends a geometry shader's strip of `length` vertices: how far back from the last a corner is. */
+INLINE uint32_t emitted_corner(uint32_t corner_count, uint32_t length, uint32_t corner)
+{
+    uint32_t topology = corner_count == 3 ? TOPOLOGY_TRIANGLE_STRIP : TOPOLOGY_LINE_STRIP;
+    return length - 1 - topology_corner(topology, 1, length - corner_count, 0, corner);
+}
+
 /* The vertex at a position in the draw, as SV_VertexID gives it. */
 INLINE uint32_t draw_vertex_id(const struct draw *draw, uint32_t position)
 {
@@ -88,4 +98,13 @@ INLINE uint32_t draw_vertex_id(const struct draw *draw, uint32_t position)
         return 0;
     const uint8_t *index = draw->indices + (size_t)position * draw->index_bytes;
     return draw->index_bytes == 2 ? *(const uint16_t *)index : *(const uint32_t *)index;
+}
+
+/* The position of the first cut from `start` on, or the draw's end. */
+INLINE uint32_t draw_strip_end(const struct draw *draw, uint32_t start)
+{
+    uint32_t end = draw->cut_index ? start : draw->vertex_count, held = MIN(draw->vertex_count, draw->index_count);
+    while (end < held && draw_vertex_id(draw, end) != draw->cut_index)
+        end++;
+    return end < held ? end : draw->vertex_count;
 }

@@ -55,3 +55,12 @@ INLINE bool stencil_test(const struct stencil_face *face, int32_t reference, boo
     *stencil = old ^ ((old ^ stencil_result(operation, old, reference)) & face->write_mask);
     return passes;
 }
+
+/* A draw whose tests follow its shader can still be tested for depth first, without writing, when that only takes out
+ * samples that would fail later too. */
+INLINE bool can_cull_early(const struct graphics_state *state, const struct depth_stencil *tests)
+{
+    bool only_tightens = !tests->writes_depth || !(tests->depth.less && tests->depth.greater);
+    return tests->tests_depth && only_tightens && !tests->writes_stencil && !state->writes_tested_values &&
+           !state->writes_memory;
+}

@@ -74,6 +74,8 @@ enum cull_face { CULL_BACK = 0x1, CULL_FRONT = 0x2 };
 struct graphics_state {
     uint32_t stages;           /* A bit for each enum pipeline_stage that runs. */
     uint32_t words[RUN_PIXEL]; /* Of each stage's output. */
+    uint32_t attribute_count;
+    uint32_t launch_bytes; /* Up to the end of the root arguments. */
     struct vertex_layout layout;
     struct tessellator_state tessellator;
     struct {
@@ -101,6 +103,25 @@ struct graphics_state {
     uint8_t target_bytes[TARGET_COUNT];
 };
 
+/* Whether another stage comes between this one and the rasteriser. */
+INLINE bool runs_after(const struct graphics_state *state, enum pipeline_stage stage)
+{
+    return (state->stages & ~(1u << RUN_PIXEL)) >> stage > 1;
+}
+
+INLINE bool is_streamed(const struct graphics_state *state, uint32_t stream)
+{
+    for (uint32_t slot = 0; slot < STREAM_COUNT; slot++)
+        if (state->strides[slot] && state->buffer_streams[slot] == stream)
+            return true;
+    return false;
+}
+
+INLINE bool is_rasterized(const struct graphics_state *state, uint32_t stream)
+{
+    return state->rasterizes && stream == state->rasterized_stream;
+}
+
 struct depth_bias {
     float steps, clamp, slope;
 };
@@ -121,6 +142,11 @@ struct draw_settings {
 struct attribute {
     const uint8_t *data;
     uint32_t stride, count;
+};
+
+/* What a resolve kernel is specialised by. */
+struct resolve_constants {
+    uint32_t format, samples, mode;
 };
 
 struct stream_target {

@@ -169,6 +169,9 @@ INLINE int64_t conservative_margin(const struct edge *edge)
     return ((int64_t)__builtin_abs(edge->a) + __builtin_abs(edge->b)) * CONSERVATIVE_REACH;
 }
 
+/* Taken from a conservative edge's constant, it leaves the pixels that lie wholly inside. */
+INLINE int64_t inner_margin(const struct edge *edge) { return 2 * MAX(conservative_margin(edge), 1); }
+
 /* Of a triangle whose planes are set. */
 INLINE float depth_bias(const struct draw_settings *settings, const struct corner corners[3],
                         const struct primitive *triangle)
@@ -195,6 +198,14 @@ INLINE bool has_depth_bias(const struct draw_settings *settings)
 #define DEPTH_STEP(per_x, per_y, x, y) ((per_x) * (x) + (per_y) * (y))
 #define DEPTH_AT_CELL(at_origin, per_x, per_y, x, y) (((at_origin) + (per_y) * (y)) + (per_x) * (x))
 #define DEPTH_AT_SAMPLE(at_cell, sample_step, pixel_step) (((at_cell) + (sample_step)) + (pixel_step))
+
+INLINE float depth_at(float at_origin, float per_x, float per_y, const float origin[2], int32_t x, int32_t y,
+                      const float offset[2])
+{
+    float at_cell = DEPTH_AT_CELL(at_origin, per_x, per_y, (float)(x & ~3) - origin[0], (float)(y & ~3) - origin[1]);
+    return DEPTH_AT_SAMPLE(at_cell, DEPTH_STEP(per_x, per_y, offset[0], offset[1]),
+                           DEPTH_STEP(per_x, per_y, (float)(x & 3), (float)(y & 3)));
+}
 
 /* The most that one primitive can become. */
 enum { SETUP_PRIMITIVES_MAX = 16 };

@@ -112,6 +112,31 @@ struct stage_constants {
     struct target_blend targets[TARGET_COUNT];
 };
 
+/* One run of a stage before the rasteriser. Invocation i writes vertex i, or a geometry shader's max_vertices from
+ * i * max_vertices on. */
+struct stage_work {
+    const struct draw *draw;
+    const uint32_t *ids;    /* SV_VertexID for each invocation; in later stages, SV_PrimitiveID for each primitive. */
+    const uint32_t *owners; /* For each invocation: a vertex's instance, or a domain point's patch. */
+    const uint32_t *vertices, *corners; /* The primitives that go in. */
+    uint32_t corner_count;
+    const uint32_t *control_points, *patch_constants;
+    const float *u, *v;
+    uint32_t *out;
+    struct projected *projected;
+    uint32_t *outcodes;
+    uint32_t *emitted; /* By each invocation of a geometry shader. */
+};
+
+/* Primitives as numbers of vertices. */
+struct mesh {
+    const uint32_t *vertices;
+    const struct projected *projected;
+    const uint32_t *outcodes;
+    const uint32_t *corners, *ids; /* There are no ids after a geometry shader. */
+    uint32_t corner_count, count;
+};
+
 #ifdef WEFT_BITCODE
 
 extern const struct stage_constants kernel_constants;
@@ -149,6 +174,9 @@ struct stage_state {
     bool is_covered;     /* By the primitive, whatever the tests have found. */
 };
 
+/* device/graphics/stage.c: runs one invocation of a stage before the rasteriser. */
+void run_invocation(const struct launch *launch, const struct draw *draw, const struct stage_work *work, uint32_t index);
+
 /* device/graphics/vertex.c */
 void fetch_vertex(struct stage_state *state, uint32_t vertex_id, uint32_t instance_id);
 /* Stores the outputs as the stage's vertex `number`. */
@@ -172,6 +200,9 @@ bool test_sample_late(const struct invocation *in, uint32_t sample, const float 
                       int32_t *stencil);
 /* Merges the shader's colour into an element of a target. */
 void merge_color(const struct stage_state *state, uint32_t target, uint32_t element[4]);
+
+/* Not a loop: with a constant target, inlining drops the code of all other formats before anything copies it. */
+#define FOR_EACH_TARGET(F) F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7)
 
 INLINE float constant_float(const float *address) { return bits_float(constant_u32(address)); }
 INLINE const struct draw_settings *stage_settings(const struct stage_state *state)

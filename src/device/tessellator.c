@@ -23,7 +23,8 @@ static bool is_untessellated(const struct patch_factors *factors)
     return largest == ONE;
 }
 
-bool patch_factors(const struct tessellator_state *state, const uint32_t *patch_constants, struct patch_factors *out)
+/* False when the patch is culled. */
+static bool patch_factors(const struct tessellator_state *state, const uint32_t *patch_constants, struct patch_factors *out)
 {
     *out = (struct patch_factors){ 0 };
     for (uint32_t i = 0; i <= state->domain; i++) {
@@ -257,7 +258,7 @@ static void tessellate_lines(const struct tessellation *work, const struct patch
     }
 }
 
-void tessellate(const struct tessellator_state *state, const struct patch_factors *factors, struct pattern *out)
+static void tessellate(const struct tessellator_state *state, const struct patch_factors *factors, struct pattern *out)
 {
     const struct tessellation work = { state, out };
     out->point_count = out->corner_count = 0;
@@ -271,4 +272,52 @@ void tessellate(const struct tessellator_state *state, const struct patch_factor
         return;
     for (out->corner_count = 0; out->corner_count < out->point_count; out->corner_count++)
         out->corners[out->corner_count] = out->corner_count;
+}
+
+/* A point comes with less than two triangles. */
+size_t domain_bytes(uint32_t full_points) { return sizeof(struct domain) + (3 + 6 + 2) * sizeof(uint32_t) * (full_points + PATTERN_POINTS_MAX); }
+
+struct domain *domain_begin(void *memory, uint32_t full_points)
+{
+    struct domain *domain = memory;
+    size_t points = full_points + PATTERN_POINTS_MAX;
+    domain_clear(domain);
+    domain->factors = (struct patch_factors){ 0 };
+    domain->u = (float *)(domain + 1);
+    domain->v = domain->u + points;
+    domain->patches = (uint32_t *)(domain->v + points);
+    domain->corners = domain->patches + points;
+    domain->ids = domain->corners + 6 * points;
+    return domain;
+}
+
+void domain_add(struct domain *domain, const struct tessellator_state *state, const uint32_t *patch_constants,
+                uint32_t patch, uint32_t id)
+{
+    struct patch_factors factors;
+    if (!patch_factors(state, patch_constants, &factors))
+        return;
+    uint32_t differences = (factors.inside[0] ^ domain->factors.inside[0]) | (factors.inside[1] ^ domain->factors.inside[1]);
+    for (uint32_t i = 0; i < 4; i++)
+        differences |= factors.edges[i] ^ domain->factors.edges[i];
+    if (differences)
+        tessellate(state, &factors, &domain->pattern);
+    domain->factors = factors;
+
+    const struct pattern *pattern = &domain->pattern;
+    uint32_t first = domain->point_count, points = pattern->point_count, corner_count = pattern->corner_count;
+    uint32_t primitives = corner_count / tessellator_corners(state);
+    uint32_t *patches = domain->patches + first, *corners = domain->corners + domain->corner_count;
+    uint32_t *ids = domain->ids + domain->primitive_count;
+    __builtin_memcpy(domain->u + first, pattern->u, points * sizeof(float));
+    __builtin_memcpy(domain->v + first, pattern->v, points * sizeof(float));
+    for (size_t i = 0; i < points; i++)
+        patches[i] = patch;
+    for (size_t i = 0; i < corner_count; i++)
+        corners[i] = first + pattern->corners[i];
+    for (size_t i = 0; i < primitives; i++)
+        ids[i] = id;
+    domain->point_count += points;
+    domain->corner_count += corner_count;
+    domain->primitive_count += primitives;
 }

@@ -21,8 +21,22 @@ struct pattern {
     uint16_t corners[PATTERN_CORNERS_MAX];
 };
 
-INLINE uint32_t tessellator_corners(const struct tessellator_state *state) { return MIN(state->primitive, 3); }
+/* The points and primitives of several patches. It is full at some number of points, and has room for a patch more. */
+struct domain {
+    uint32_t point_count, corner_count, primitive_count;
+    float *u, *v;
+    uint32_t *patches; /* For each point. */
+    uint32_t *corners, *ids;
+    struct patch_factors factors; /* Of the pattern: neighbours often share it. */
+    struct pattern pattern;
+};
 
-/* False when the patch is culled. */
-bool patch_factors(const struct tessellator_state *state, const uint32_t *patch_constants, struct patch_factors *out);
-void tessellate(const struct tessellator_state *state, const struct patch_factors *factors, struct pattern *out);
+size_t domain_bytes(uint32_t full_points);
+/* Makes an empty domain in so many bytes. */
+struct domain *domain_begin(void *memory, uint32_t full_points);
+/* Adds what a patch becomes, unless it is culled. */
+void domain_add(struct domain *domain, const struct tessellator_state *state, const uint32_t *patch_constants,
+                uint32_t patch, uint32_t id);
+INLINE void domain_clear(struct domain *domain) { domain->point_count = domain->corner_count = domain->primitive_count = 0; }
+
+INLINE uint32_t tessellator_corners(const struct tessellator_state *state) { return MIN(state->primitive, 3); }

@@ -25,10 +25,10 @@ static HRESULT resolve_view(const struct replay *replay, uint64_t address, uint6
 static HRESULT make_attributes(const struct replay *replay, struct batch *batch,
                                const struct graphics_pipeline *pipeline)
 {
-    struct attribute *attributes = arena_take(&batch->arena, pipeline->attribute_count * sizeof *attributes);
+    struct attribute *attributes = arena_take(&batch->arena, pipeline->state.attribute_count * sizeof *attributes);
     if (!(batch->attributes = attributes))
         return FAIL(E_OUTOFMEMORY, "no memory for a draw's vertex buffers");
-    for (uint32_t i = 0; i < pipeline->attribute_count; i++) {
+    for (uint32_t i = 0; i < pipeline->state.attribute_count; i++) {
         const struct attribute_source *source = &pipeline->attributes[i];
         const D3D12_VERTEX_BUFFER_VIEW *view = &replay->draw->vertex_buffers[source->slot];
         struct span span;
@@ -84,13 +84,12 @@ static HRESULT take_stream_targets(const struct replay *replay, struct batch *ba
 static struct launch *make_launch(const struct replay *replay, struct batch *batch,
                                   const struct graphics_pipeline *pipeline)
 {
-    size_t root_bytes = pipeline->signature->layout->root_bytes;
     struct launch *launch = arena_take(&batch->arena, sizeof *launch);
     if (!launch)
         return NULL;
     replay_launch(replay, &replay->graphics, launch);
     /* The unused root arguments are given back; they stay readable. */
-    batch->arena.at.next = (uint8_t *)launch + align_up(offsetof(struct launch, root) + root_bytes, 16);
+    batch->arena.at.next = (uint8_t *)launch + align_up(pipeline->state.launch_bytes, 16);
     return launch;
 }
 

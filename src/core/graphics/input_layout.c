@@ -28,7 +28,7 @@ static HRESULT add_attribute(struct builder *builder, const struct shader_elemen
         if (element->SemanticIndex != input->semantic_indices[row] ||
             strcasecmp(element->SemanticName, input->semantic) != 0)
             continue;
-        builder->pipeline->attributes[builder->pipeline->attribute_count++] =
+        builder->pipeline->attributes[builder->state->attribute_count++] =
             (struct attribute_source){ element->InputSlot, offsets[i], format_info(element->Format)->bytes };
         bool per_instance = element->InputSlotClass == D3D12_INPUT_CLASSIFICATION_PER_INSTANCE_DATA;
         constants->attributes[constants->attribute_count++] =

@@ -147,9 +147,6 @@ static void build_pixel_stage(struct builder *builder)
         state->ordered |= use->shader->resources[i].ordered;
     constants->alpha_to_coverage = builder->d3d->BlendState.AlphaToCoverageEnable && !constants->writes_coverage &&
                                    writes_target(use->entry, 0);
-    constants->samples = state->samples;
-    constants->target_samples = state->target_samples;
-    constants->sample_mask = state->sample_mask;
     constants->smooth_lines = state->smooth_lines && !format_is_integer(builder->d3d->RTVFormats[0]);
     constants->conservative = state->conservative;
     constants->per_sample = state->per_sample =
@@ -185,6 +182,10 @@ HRESULT build_merger(struct builder *builder)
         build_target(builder, target, desc);
     }
     build_tests(builder);
+    struct stage_constants *constants = &builder->program.constants[RUN_PIXEL];
+    constants->samples = builder->state->samples;
+    constants->target_samples = builder->state->target_samples;
+    constants->sample_mask = builder->state->sample_mask;
     if (builder_entry(builder, RUN_PIXEL))
         build_pixel_stage(builder);
     return S_OK;

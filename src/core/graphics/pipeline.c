@@ -214,6 +214,7 @@ HRESULT weft_graphics_pipeline_create(struct weft_device *device, const struct g
     counted_init(&pipeline->base.counted, destroy);
     pipeline->base.kind = PIPELINE_GRAPHICS;
     pipeline->signature = counted_keep(desc->signature);
+    pipeline->state.launch_bytes = offsetof(struct launch, root) + desc->signature->layout->root_bytes;
     builder->desc = desc;
     builder->d3d = desc->d3d;
     builder->pipeline = pipeline;

@@ -23,7 +23,6 @@ struct graphics_pipeline {
     struct root_signature *signature;
     struct graphics_state state;
 
-    uint32_t attribute_count;
     struct attribute_source attributes[REGISTER_COUNT];
     uint32_t cut_value;        /* D3D12_INDEX_BUFFER_STRIP_CUT_VALUE. */
     uint32_t geometry_corners; /* Of the primitives that the geometry shader takes; 0 when there is none. */

@@ -5,11 +5,8 @@
 
 static void begin_strip(const struct draw *draw, struct cursor *cursor, uint32_t start)
 {
-    uint32_t end = draw->cut_index ? start : draw->vertex_count, held = MIN(draw->vertex_count, draw->index_count);
-    while (end < held && draw_vertex_id(draw, end) != draw->cut_index)
-        end++;
     cursor->strip_start = start;
-    cursor->strip_end = end < held ? end : draw->vertex_count;
+    cursor->strip_end = draw_strip_end(draw, start);
     cursor->strip_count = topology_primitives(topology_shape(draw->topology), cursor->strip_end - start);
     cursor->in_strip = 0;
 }

@@ -214,8 +214,8 @@ static void gather_counters(struct renderer *renderer)
     const struct pass *pass = renderer->pass;
     for (uint32_t i = 0; i < renderer->worker_count; i++) {
         struct worker *worker = renderer->workers[i];
-        for (size_t k = 0; worker && pass->counters && k < sizeof(struct counters) / sizeof(uint64_t); k++)
-            ((uint64_t *)pass->counters)[k] += ((const uint64_t *)&worker->counters)[k];
+        if (worker && pass->counters)
+            add_counters(pass->counters, &worker->counters);
         if (worker)
             worker->counters = (struct counters){ 0 };
     }
@@ -266,4 +266,4 @@ static HRESULT render(struct stream *stream, const struct pass *pass)
     return FAILED(hr) ? hr : watchdog_check(cpu_device(stream->device)->watchdog);
 }
 
-const struct raster_ops cpu_raster = { .program_create = graphics_program_create, .render = render };
+const struct raster_ops cpu_raster = { .program_create = graphics_program_create, .takes_beginnings = true, .render = render };

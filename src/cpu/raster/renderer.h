@@ -38,15 +38,6 @@ struct run {
     uint64_t order;
 };
 
-/* Primitives as numbers of vertices. */
-struct mesh {
-    const uint32_t *vertices;
-    const struct projected *projected;
-    const uint32_t *outcodes;
-    const uint32_t *corners, *ids;
-    uint32_t corner_count, count;
-};
-
 enum { UNBINNED_MAX = 2048 };
 
 struct unbinned {

@@ -56,7 +56,7 @@ INLINE void prepare_edges(const struct tile *tile, const struct primitive *primi
             scan->most_c[i] = MAX(scan->most_c[i], scan->c[sample][i]);
         }
         if (inner)
-            scan->c[samples][i] = edge_in_pixels(c - 2 * MAX(conservative_margin(edge), 1));
+            scan->c[samples][i] = edge_in_pixels(c - inner_margin(edge));
     }
 }
 
@@ -273,19 +273,11 @@ static void find_farthest(struct tile *tile, int32_t flip)
     tile->knows_farthest = true;
 }
 
-/* A draw whose tests follow its shader is still tested first, without writing, when that can only take out samples
- * that would fail later too. */
 static enum scan_tests early_tests(const struct graphics_state *state, const struct depth_stencil *tests)
 {
-    if (!state->late_tests)
-        return tests->tests_stencil || tests->tests_bounds ? SCAN_GENERAL
-               : tests->tests_depth                        ? SCAN_DEPTH
-                                                           : SCAN_UNTESTED;
-    bool only_tightens = !tests->writes_depth || !(tests->depth.less && tests->depth.greater);
-    return tests->tests_depth && only_tightens && !tests->writes_stencil && !state->writes_tested_values &&
-                   !state->writes_memory
-               ? SCAN_DEPTH
-               : SCAN_UNTESTED;
+    if (state->late_tests)
+        return can_cull_early(state, tests) ? SCAN_DEPTH : SCAN_UNTESTED;
+    return tests->tests_stencil || tests->tests_bounds ? SCAN_GENERAL : tests->tests_depth ? SCAN_DEPTH : SCAN_UNTESTED;
 }
 
 void choose_scan(struct tile *tile)

@@ -10,17 +10,12 @@ enum { EMITTED_VERTICES = 2048, DOMAIN_POINTS = 1024 };
 
 #define SCRATCH(worker, type, count) ((type *)worker_take(worker, &(worker)->scratch, (size_t)(count) * sizeof(type)))
 
-static bool runs_after(const struct draw *draw, enum pipeline_stage stage)
-{
-    return (draw->state->stages & ~(1u << RUN_PIXEL)) >> stage > 1;
-}
-
 /* Runs `count` invocations, with room for `vertex_count` vertices. The last stage's outlive the piece. */
 static bool run_stage(struct worker *worker, enum pipeline_stage stage, struct stage_work *work, uint32_t count,
                       uint32_t vertex_count)
 {
     const struct draw *draw = work->draw = worker->draw;
-    bool is_kept = !runs_after(draw, stage) && draw->state->rasterizes;
+    bool is_kept = !runs_after(draw->state, stage) && draw->state->rasterizes;
     work->out = worker_take(worker, is_kept ? &worker->arena : &worker->scratch,
                             (size_t)vertex_count * draw->state->words[stage] * sizeof(uint32_t));
     if (is_kept) {
@@ -48,19 +43,6 @@ static void stream_mesh(struct worker *worker, const struct mesh *mesh, uint32_t
     stream_advance(draw, stream, count * mesh->corner_count);
     worker->counters.streams[stream].NumPrimitivesWritten += count;
     worker->counters.streams[stream].PrimitivesStorageNeeded += mesh->count;
-}
-
-static bool is_streamed(const struct graphics_state *state, uint32_t stream)
-{
-    for (uint32_t slot = 0; slot < STREAM_COUNT; slot++)
-        if (state->strides[slot] && state->buffer_streams[slot] == stream)
-            return true;
-    return false;
-}
-
-static bool is_rasterized(const struct graphics_state *state, uint32_t stream)
-{
-    return state->rasterizes && stream == state->rasterized_stream;
 }
 
 static void finish_mesh(struct worker *worker, const struct mesh *mesh, uint32_t stream)
@@ -96,21 +78,19 @@ static uint32_t assemble_emitted(const struct graphics_state *state, const struc
 {
     uint32_t corner_count = state->geometry.corners, primitives = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t first = i * state->geometry.max_vertices, length = 0, last[3] = { 0 };
+        uint32_t first = i * state->geometry.max_vertices, length = 0, recent[3] = { 0 };
         for (uint32_t number = first; number < first + work->emitted[i]; number++) {
             uint32_t mark = work->out[number * state->layout.words + state->layout.mark];
             if ((mark & MARK_STREAM) != stream)
                 continue;
             length = mark & MARK_NEW_STRIP ? 1 : length + 1;
-            last[0] = last[1];
-            last[1] = last[2];
-            last[2] = number;
+            recent[2] = recent[1];
+            recent[1] = recent[0];
+            recent[0] = number;
             if (length < corner_count)
                 continue;
-            uint32_t k = length - corner_count;
             for (uint32_t corner = 0; corner < corner_count; corner++)
-                *corners++ = corner_count < 3 ? last[3 - corner_count + corner]
-                                              : last[topology_corner(TOPOLOGY_TRIANGLE_STRIP, 1, k, 0, corner) - k];
+                *corners++ = recent[emitted_corner(corner_count, length, corner)];
             primitives++;
         }
     }
@@ -157,34 +137,6 @@ static void run_geometry(struct worker *worker, const struct mesh *mesh)
     }
 }
 
-/* The points and primitives of several patches. */
-struct domain {
-    uint32_t point_count, corner_count, primitive_count;
-    float u[DOMAIN_POINTS + PATTERN_POINTS_MAX], v[DOMAIN_POINTS + PATTERN_POINTS_MAX];
-    uint32_t patches[DOMAIN_POINTS + PATTERN_POINTS_MAX];
-    uint32_t corners[6 * DOMAIN_POINTS + PATTERN_CORNERS_MAX], ids[2 * DOMAIN_POINTS + PATTERN_CORNERS_MAX / 2];
-    struct patch_factors factors; /* Of the pattern: neighbours often share it. */
-    struct pattern pattern;
-};
-
-static void add_patch(struct domain *domain, uint32_t corner_count, uint32_t patch, uint32_t id)
-{
-    const struct pattern *pattern = &domain->pattern;
-    uint32_t first = domain->point_count, points = pattern->point_count, corners = pattern->corner_count;
-    memcpy(domain->u + first, pattern->u, points * sizeof(float));
-    memcpy(domain->v + first, pattern->v, points * sizeof(float));
-    for (size_t i = 0; i < points; i++)
-        (domain->patches + first)[i] = patch;
-    uint32_t *restrict to_corners = domain->corners + domain->corner_count, *ids = domain->ids + domain->primitive_count;
-    for (size_t i = 0; i < corners; i++)
-        to_corners[i] = first + pattern->corners[i];
-    for (size_t i = 0; i < corners / corner_count; i++)
-        ids[i] = id;
-    domain->point_count += points;
-    domain->corner_count += corners;
-    domain->primitive_count += corners / corner_count;
-}
-
 static void run_domain(struct worker *worker, struct stage_work work, struct domain *domain)
 {
     struct checkpoint before = checkpoint(worker);
@@ -196,7 +148,7 @@ static void run_domain(struct worker *worker, struct stage_work work, struct dom
                                              tessellator_corners(&worker->draw->state->tessellator),
                                              domain->primitive_count });
     worker->counters.pipeline.DSInvocations += domain->point_count;
-    domain->point_count = domain->corner_count = domain->primitive_count = 0;
+    domain_clear(domain);
     roll_back(worker, &before);
 }
 
@@ -205,7 +157,7 @@ static void run_tessellation(struct worker *worker, const struct mesh *patches)
     const struct graphics_state *state = worker->draw->state;
     const struct tessellator_state *tessellator = &state->tessellator;
     struct stage_work work = { .ids = patches->ids, .vertices = patches->vertices, .corners = patches->corners, .corner_count = patches->corner_count };
-    struct domain *domain = SCRATCH(worker, struct domain, 1);
+    void *memory = SCRATCH(worker, uint8_t, domain_bytes(DOMAIN_POINTS));
     uint32_t points = patches->count * tessellator->control_points;
     if (!run_stage(worker, RUN_HULL, &work, points, MAX(points, patches->count)))
         return;
@@ -215,16 +167,9 @@ static void run_tessellation(struct worker *worker, const struct mesh *patches)
     work.patch_constants = work.out;
     worker->counters.pipeline.HSInvocations += patches->count;
 
-    domain->point_count = domain->corner_count = domain->primitive_count = 0;
-    domain->factors = (struct patch_factors){ 0 };
+    struct domain *domain = domain_begin(memory, DOMAIN_POINTS);
     for (uint32_t patch = 0; patch < patches->count; patch++) {
-        struct patch_factors factors;
-        if (!patch_factors(tessellator, work.patch_constants + patch * state->words[RUN_PATCH], &factors))
-            continue;
-        if (memcmp(&factors, &domain->factors, sizeof factors) != 0)
-            tessellate(tessellator, &factors, &domain->pattern);
-        domain->factors = factors;
-        add_patch(domain, tessellator_corners(tessellator), patch, patches->ids[patch]);
+        domain_add(domain, tessellator, work.patch_constants + patch * state->words[RUN_PATCH], patch, patches->ids[patch]);
         if (domain->point_count >= DOMAIN_POINTS)
             run_domain(worker, work, domain);
     }
@@ -237,7 +182,7 @@ static uint32_t drop_adjacency(uint32_t *corners, uint32_t corner_count, uint32_
     uint32_t kept = corner_count / 2;
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t k = 0; k < kept; k++)
-            corners[i * kept + k] = corners[i * corner_count + (kept == 2 ? k + 1 : 2 * k)];
+            corners[i * kept + k] = corners[i * corner_count + own_corner(kept, k)];
     return kept;
 }
 
@@ -255,7 +200,7 @@ void run_piece(struct worker *worker, const struct piece *piece)
     uint32_t vertex_count = assemble_piece(worker, piece, worker->vertex_ids, instances, corners, primitive_ids);
     worker->counters.pipeline.IAPrimitives += piece->count;
     worker->counters.pipeline.VSInvocations += vertex_count;
-    if (topology_has_adjacency(draw->topology) && !runs_after(draw, RUN_VERTEX))
+    if (topology_has_adjacency(draw->topology) && !runs_after(draw->state, RUN_VERTEX))
         corner_count = drop_adjacency(corners, corner_count, piece->count);
     if (run_stage(worker, RUN_VERTEX, &work, vertex_count, vertex_count)) {
         struct mesh mesh = { work.out, work.projected, work.outcodes, corners, primitive_ids, corner_count, piece->count };

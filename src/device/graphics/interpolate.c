@@ -28,12 +28,7 @@ void centroid_offset(const struct stage_state *state, float offset[2])
 float interpolate_depth(const struct invocation *in, const float offset[2])
 {
     const struct pixel_planes *planes = &((const struct stage_state *)in->state)->planes;
-    float per_x = planes->per_x[PLANE_Z], per_y = planes->per_y[PLANE_Z];
-    int32_t x = in->thread[0], y = in->thread[1];
-    float at_cell = DEPTH_AT_CELL(planes->at_origin[PLANE_Z], per_x, per_y, (float)(x & ~3) - planes->origin[0],
-                                  (float)(y & ~3) - planes->origin[1]);
-    return DEPTH_AT_SAMPLE(at_cell, DEPTH_STEP(per_x, per_y, offset[0], offset[1]),
-                           DEPTH_STEP(per_x, per_y, (float)(x & 3), (float)(y & 3)));
+    return depth_at(planes->at_origin[PLANE_Z], planes->per_x[PLANE_Z], planes->per_y[PLANE_Z], planes->origin, in->thread[0], in->thread[1], offset);
 }
 
 static float plane_value(const struct invocation *in, uint32_t plane, const float offset[2])

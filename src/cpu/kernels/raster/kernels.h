@@ -1,25 +1,10 @@
 /* What the CPU's rasteriser hands to its kernels. */
 #pragma once
 
-#include "device/primitive.h"
+#include "device/stage.h"
 
+/* The geometry kernel's arguments are the launch, a struct stage_work, and the number of the wave's first invocation. */
 enum { RASTER_LANES = 16 };
-
-/* One run of a stage before the rasteriser. Invocation i writes vertex i, or a geometry shader's max_vertices from
- * i * max_vertices on. The kernel's arguments are the launch, this, and the number of the wave's first invocation. */
-struct stage_work {
-    const struct draw *draw;
-    const uint32_t *ids;    /* SV_VertexID for each invocation; in later stages, SV_PrimitiveID for each primitive. */
-    const uint32_t *owners; /* For each invocation: a vertex's instance, or a domain point's patch. */
-    const uint32_t *vertices, *corners; /* The primitives that go in. */
-    uint32_t corner_count;
-    const uint32_t *control_points, *patch_constants;
-    const float *u, *v;
-    uint32_t *out;
-    struct projected *projected;
-    uint32_t *outcodes;
-    uint32_t *emitted; /* By each invocation of a geometry shader. */
-};
 
 /* A tile is 16 x 16 cells, row by row. A cell holds each sample's four quads in turn. Each word of an element has a plane of its own, and
  * smaller elements take a word. */
@@ -44,6 +29,3 @@ struct quad {
 };
 
 /* The resolve kernel's arguments are the planes of a multisampled tile and of a plain one, and a number of cells. */
-struct resolve_constants {
-    uint32_t format, samples, mode;
-};

@@ -158,10 +158,8 @@ static void merge(const struct invocation *in, struct tile_view *view, const str
                 coverage &= ~(1u << sample);
         view->passed[wave_lane()] += __builtin_popcount(coverage);
     }
-    /* Not a loop: with a constant target, inlining drops the code of all other formats before anything copies it. */
 #define WRITE(target) write_target(in->state, view, quads, target, coverage)
-    WRITE(0), WRITE(1), WRITE(2), WRITE(3), WRITE(4), WRITE(5), WRITE(6), WRITE(7);
-#undef WRITE
+    FOR_EACH_TARGET(WRITE);
 }
 
 void pixel_kernel(const struct launch *launch, struct tile_view *view, const struct quad *quads, void *sample)

@@ -4,11 +4,10 @@
 #include "device/graphics/resolve.h"
 #include "device/layout.h"
 
-extern const struct resolve_constants kernel_constants;
-
 void resolve_kernel(const uint32_t *from, uint32_t *to, void *cells, void *unused)
 {
-    uint32_t samples = kernel_constants.samples, words = divide_up(format_info(kernel_constants.format)->bytes, 4);
+    const struct resolve_constants *constants = (const void *)&kernel_constants;
+    uint32_t samples = constants->samples, words = divide_up(format_info(constants->format)->bytes, 4);
     for (uint32_t cell = 0; cell < (uint32_t)(uintptr_t)cells; cell++) {
         uint32_t elements[SAMPLES_MAX][4] = { 0 }, differences = 0;
         UNROLL
@@ -20,7 +19,7 @@ void resolve_kernel(const uint32_t *from, uint32_t *to, void *cells, void *unuse
             }
         }
         if (differences)
-            resolve_element(kernel_constants.format, kernel_constants.mode, samples, elements, elements[0]);
+            resolve_element(constants->format, constants->mode, samples, elements, elements[0]);
         UNROLL
         for (uint32_t i = 0; i < words; i++)
             (to + (i * TILE_CELLS + cell) * CELL_ELEMENTS)[wave_lane()] = elements[0][i];

@@ -1,0 +1,176 @@
+/* Renders a pass: divides its draws into rounds, and gives the GPU a copy of what each round's draws point to. */
+#include "cuda/raster/renderer.h"
+
+#include "device/assembly.h"
+
+#include <stdlib.h>
+
+enum { ROUND_SLOTS = 1 << 21, ROUND_PIECES = 16384, BIN_BYTES = 128 << 20 };
+
+struct round {
+    struct gpu_piece *pieces;
+    uint32_t piece_count, slot_count;
+};
+
+/* Bytes on their way to the GPU. Without `host`, they are only counted. */
+struct parcel {
+    uint8_t *host, *gpu;
+    size_t size;
+};
+
+static void *pack(struct parcel *parcel, const void *data, size_t size)
+{
+    size_t offset = parcel->size;
+    parcel->size = align_up(offset + size, 16);
+    if (!parcel->host || !data)
+        return NULL;
+    memcpy(parcel->host + offset, data, size);
+    return parcel->gpu + offset;
+}
+
+static size_t settings_bytes(const struct draw_settings *settings)
+{
+    return sizeof *settings + settings->viewport_count * sizeof(struct viewport);
+}
+
+/* The pieces come first. Neighbours share what they shared on the host. */
+static const struct graphics_state *pack_round(const struct round *round, struct parcel *parcel)
+{
+    const struct draw *first = &round->pieces[0].draw;
+    struct graphics_state state = *first->state;
+    struct draw packed = { 0 };
+    pack(parcel, NULL, round->piece_count * sizeof *round->pieces);
+    state.copies = pack(parcel, state.copies, state.copy_count * sizeof *state.copies);
+    const struct graphics_state *gpu_state = pack(parcel, &state, sizeof state);
+    for (uint32_t i = 0; i < round->piece_count; i++) {
+        const struct draw *draw = &round->pieces[i].draw, *last = i ? &round->pieces[i - 1].draw : NULL, before = packed;
+        packed = *draw;
+        packed.state = gpu_state;
+        packed.launch = pack(parcel, draw->launch, state.launch_bytes);
+        packed.settings = last && last->settings == draw->settings ? before.settings
+                                                                   : pack(parcel, draw->settings, settings_bytes(draw->settings));
+        packed.attributes = last && last->attributes == draw->attributes
+                                ? before.attributes
+                                : pack(parcel, draw->attributes, state.attribute_count * sizeof *draw->attributes);
+        packed.stream_targets = draw->stream_targets ? pack(parcel, draw->stream_targets, STREAM_COUNT * sizeof *draw->stream_targets) : NULL;
+        if (parcel->host) {
+            struct gpu_piece *piece = &((struct gpu_piece *)parcel->host)[i];
+            *piece = round->pieces[i];
+            piece->draw = packed;
+        }
+    }
+    return gpu_state;
+}
+
+static void end_round(struct renderer *renderer, struct round *round)
+{
+    if (!round->piece_count)
+        return;
+    struct parcel parcel = { 0 };
+    pack_round(round, &parcel);
+    size_t size = parcel.size;
+    parcel = (struct parcel){ host_memory(renderer, size), reserve_buffer(renderer, BUFFER_DRAWS, size + sizeof(struct launch)) };
+    if (SUCCEEDED(renderer->status)) {
+        renderer->gpu_state = pack_round(round, &parcel);
+        renderer->draws.pieces = upload_buffer(renderer, BUFFER_DRAWS, parcel.host, size);
+        renderer->first_piece = round->pieces;
+        renderer->draw = &round->pieces->draw;
+        run_round(renderer, round->piece_count, round->slot_count);
+    }
+    free(parcel.host);
+    round->piece_count = round->slot_count = 0;
+}
+
+/* The host finds the cuts, in a copy of the indices. */
+static void find_strips(struct renderer *renderer, struct gpu_piece *piece)
+{
+    struct draw draw = piece->draw;
+    size_t held = MIN(draw.vertex_count, draw.index_count);
+    uint8_t *indices = host_memory(renderer, held * draw.index_bytes);
+    struct strip *strips = host_memory(renderer, (held / 2 + 1) * sizeof *strips);
+    piece->per_instance = 0;
+    if (indices && strips && read_back(renderer, indices, draw.indices, held * draw.index_bytes)) {
+        draw.indices = indices;
+        for (uint64_t start = 0, end; start < draw.vertex_count; start = end + 1) {
+            end = draw_strip_end(&draw, start);
+            uint32_t count = topology_primitives(topology_shape(draw.topology), end - start);
+            if (count)
+                strips[piece->strip_count++] = (struct strip){ start, piece->per_instance, count };
+            piece->per_instance += count;
+        }
+        piece->strips = upload_buffer(renderer, BUFFER_STRIPS, strips, piece->strip_count * sizeof *strips);
+    }
+    free(indices);
+    free(strips);
+}
+
+static bool can_join(const struct round *round, const struct draw *draw, uint32_t most)
+{
+    const struct draw *first = &round->pieces->draw;
+    return round->piece_count < ROUND_PIECES && align_up(round->slot_count, GROUP_SLOTS) < most &&
+           first->state == draw->state && first->topology == draw->topology && !draw->cut_index &&
+           !draw->stream_targets && !runs_after(draw->state, RUN_VERTEX);
+}
+
+static void add_draw(struct renderer *renderer, struct round *round, const struct draw *draw)
+{
+    struct topology_shape shape = topology_shape(draw->topology);
+    struct gpu_piece piece = { *draw, .per_instance = topology_primitives(shape, draw->vertex_count) };
+    uint32_t most = round_primitives(renderer, draw);
+    cuda_prepare_launch(renderer->stream, draw->launch);
+    if (draw->cut_index) {
+        end_round(renderer, round);
+        find_strips(renderer, &piece);
+    }
+    uint64_t total = (uint64_t)piece.per_instance * draw->instance_count;
+    renderer->host_counters.pipeline.IAVertices += (uint64_t)draw->vertex_count * draw->instance_count;
+    renderer->host_counters.pipeline.IAPrimitives += total;
+    renderer->host_counters.pipeline.VSInvocations += total * shape.corners;
+    for (uint64_t done = 0; done < total && SUCCEEDED(renderer->status); done += piece.count) {
+        if (round->piece_count && !can_join(round, draw, most))
+            end_round(renderer, round);
+        piece.first_slot = align_up(round->slot_count, GROUP_SLOTS);
+        piece.count = MIN(total - done, most - piece.first_slot);
+        piece.instance = done / piece.per_instance;
+        piece.first = done % piece.per_instance;
+        round->pieces[round->piece_count++] = piece;
+        round->slot_count = piece.first_slot + piece.count;
+    }
+}
+
+static void gather_counters(struct renderer *renderer)
+{
+    struct gpu_counters gpu;
+    struct counters *counters = &renderer->host_counters;
+    if (!read_back(renderer, &gpu, renderer->counters, sizeof gpu))
+        return;
+    counters->samples_passed = gpu.samples_passed;
+    counters->pipeline.PSInvocations = gpu.pixel_invocations;
+    counters->pipeline.GSPrimitives = gpu.emitted;
+    counters->pipeline.CInvocations = gpu.rasterized;
+    counters->pipeline.CPrimitives = gpu.unclipped;
+    for (uint32_t i = 0; i < STREAM_COUNT; i++)
+        counters->streams[i] = (D3D12_QUERY_DATA_SO_STATISTICS){ gpu.streamed[i], gpu.stream_wanted[i] };
+    add_counters(renderer->pass->counters, counters);
+}
+
+static HRESULT render(struct stream *stream, const struct pass *pass)
+{
+    uint64_t bins = divide_up(pass->width, BIN_EDGE) * divide_up(pass->height, BIN_EDGE) * pass->layers;
+    uint64_t words = MAX(BIN_BYTES / sizeof(uint32_t) / MAX(bins, 1), 1);
+    struct renderer renderer = { stream, pass, S_OK, MIN(words * 32 * GROUP_SLOTS, ROUND_SLOTS) };
+    struct round round = { host_memory(&renderer, MIN(pass->draw_count, ROUND_PIECES) * sizeof *round.pieces) };
+    if (pass->counters)
+        renderer.counters = upload_buffer(&renderer, BUFFER_COUNTERS, &(struct gpu_counters){ 0 }, sizeof(struct gpu_counters));
+    for (uint32_t i = 0; i < pass->draw_count && SUCCEEDED(renderer.status); i++)
+        add_draw(&renderer, &round, &pass->draws[i]);
+    end_round(&renderer, &round);
+    free(round.pieces);
+    for (uint32_t i = 0; i < pass->resolve_count; i++)
+        launch_resolve(&renderer, &pass->resolves[i]);
+    if (pass->counters)
+        gather_counters(&renderer);
+    return renderer.status;
+}
+
+const struct raster_ops cuda_raster = { .program_create = gpu_program_create, .render = render };
