@@ -178,7 +178,6 @@ static void destroy(struct counted *counted)
 {
     struct graphics_pipeline *pipeline = (struct graphics_pipeline *)counted;
     counted_drop(pipeline->base.program);
-    counted_drop(pipeline->signature);
     free(pipeline->copies);
     free(pipeline);
 }
@@ -213,7 +212,6 @@ HRESULT weft_graphics_pipeline_create(struct weft_device *device, const struct g
     }
     counted_init(&pipeline->base.counted, destroy);
     pipeline->base.kind = PIPELINE_GRAPHICS;
-    pipeline->signature = counted_keep(desc->signature);
     pipeline->state.launch_bytes = offsetof(struct launch, root) + desc->signature->layout->root_bytes;
     builder->desc = desc;
     builder->d3d = desc->d3d;

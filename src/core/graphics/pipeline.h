@@ -20,7 +20,6 @@ struct attribute_source {
 
 struct graphics_pipeline {
     struct pipeline base;
-    struct root_signature *signature;
     struct graphics_state state;
 
     struct attribute_source attributes[REGISTER_COUNT];
