@@ -62,6 +62,9 @@ void METHOD list_IASetIndexBuffer(struct command_list *list, const D3D12_INDEX_B
         !(format_info(view->Format)->uses & USE_INDEX))
         LIST_FAIL(list, "IASetIndexBuffer", "the format is %s; it must be R16_UINT or R32_UINT",
                   weft_format_name(view->Format));
+    else if (view && view->BufferLocation % (view->Format == DXGI_FORMAT_R32_UINT ? 4 : 2))
+        LIST_FAIL(list, "IASetIndexBuffer", "address 0x%llx is not a multiple of an index's size",
+                  (unsigned long long)view->BufferLocation);
     else
         SET_DRAW_STATE(list, index_buffer, view, 1);
 }
@@ -70,15 +73,21 @@ void METHOD list_IASetVertexBuffers(struct command_list *list, UINT first, UINT 
                                     const D3D12_VERTEX_BUFFER_VIEW *views)
 {
     /* Windows ignores the call without views. */
-    if (accepts_slots(list, "IASetVertexBuffers", ON_GRAPHICS, first, count, D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT) && views)
+    if (accepts_slots(list, "IASetVertexBuffers", ON_GRAPHICS, first, count,
+                      D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT) &&
+        views)
         SET_DRAW_STATE(list, vertex_buffers[first], views, count);
 }
 
 void METHOD list_SOSetTargets(struct command_list *list, UINT first, UINT count,
                               const D3D12_STREAM_OUTPUT_BUFFER_VIEW *views)
 {
-    if (accepts_slots(list, "SOSetTargets", ON_DIRECT | IN_PASS, first, count, STREAM_COUNT))
-        SET_DRAW_STATE(list, stream_targets[first], views, count);
+    if (!accepts_slots(list, "SOSetTargets", ON_DIRECT | IN_PASS, first, count, STREAM_COUNT))
+        return;
+    for (uint32_t i = 0; views && i < count; i++)
+        if (views[i].SizeInBytes && (views[i].BufferLocation | views[i].BufferFilledSizeLocation) % 4)
+            LIST_FAIL(list, "SOSetTargets", "both addresses of view %u must be multiples of 4", i);
+    SET_DRAW_STATE(list, stream_targets[first], views, count);
 }
 
 void METHOD list_RSSetViewports(struct command_list *list, UINT count, const D3D12_VIEWPORT *viewports)

@@ -1,5 +1,6 @@
-/* A pass while the GPU renders it. It goes in rounds: draws of one pipeline, up to some million primitives, pass through
- * a kernel for each stage, then setup, then the tiles. Targets stay in the GPU's memory, behind its large cache. */
+/* A pass while the GPU renders it. It goes in rounds: draws of one pipeline, up to some million primitives, pass
+ * through a kernel for each stage, then setup, then the tiles. Targets stay in the GPU's memory, behind its large
+ * cache. */
 #pragma once
 
 #include "core/raster.h"
@@ -48,7 +49,7 @@ struct renderer {
     struct counters host_counters;
 
     /* The round's. */
-    const struct draw *draw; /* Its first. */
+    const struct draw *draw;             /* Its first. */
     const struct gpu_piece *first_piece; /* The host's copy. */
     const struct graphics_state *gpu_state;
     struct round_draws draws;
@@ -62,7 +63,7 @@ bool read_back(struct renderer *renderer, void *host, const void *from, size_t s
 void *host_memory(struct renderer *renderer, size_t size);
 void launch_plain(struct renderer *renderer, const char *kernel, uint32_t threads, const void *arguments, size_t size);
 void launch_stage(struct renderer *renderer, enum pipeline_stage stage, struct cuda_grid grid, const void *arguments);
-void launch_resolve(struct renderer *renderer, const struct pass_resolve *resolve);
+void launch_resolve(struct renderer *renderer, const struct pass_resolve *end);
 HRESULT gpu_program_create(struct weft_device *device, const struct graphics_program_desc *desc, struct counted **out);
 
 /* stages.c: takes the round's slots through everything. */

@@ -2,12 +2,27 @@
 #include "device/format.h"
 #include "device/stage.h"
 
+/* Programs use offsets and strides of any alignment, at which a GPU cannot load. */
+static void load_anywhere(const uint8_t *address, uint32_t bytes, uint32_t element[4])
+{
+#ifdef __NVPTX__
+    if ((uintptr_t)address & (MIN(bytes, 4) - 1)) {
+        UNROLL
+        for (uint32_t i = 0; i < bytes; i++)
+            element[i / 4] |= (uint32_t)address[i] << 8 * (i % 4);
+        return;
+    }
+#endif
+    element_load(address, bytes, element);
+}
+
 static void fetch_attribute(const struct attribute *attribute, uint32_t format, uint32_t index, uint32_t value[4])
 {
     uint32_t element[4] = { 0 };
     if (index < constant_u32(&attribute->count)) {
         uint32_t offset = index * constant_u32(&attribute->stride);
-        element_load((const uint8_t *)constant_pointer(&attribute->data) + offset, format_info(format)->bytes, element);
+        load_anywhere((const uint8_t *)constant_pointer(&attribute->data) + offset, format_info(format)->bytes,
+                      element);
     }
     format_unpack(format, element, value);
 }
