@@ -32,8 +32,8 @@ static bool add_plane(struct weft_resource *plan, uint32_t format, uint32_t halv
     struct level_chain chain = {
         .width = desc->Width >> halvings,
         .height = desc->Height >> halvings,
-        .block_shift_x = __builtin_ctz(info->block_width),
-        .block_shift_y = __builtin_ctz(info->block_height),
+        .block_shift_x = block_shift(info, 0),
+        .block_shift_y = block_shift(info, 1),
         .bytes = info->bytes,
         .sample_shift = __builtin_ctz(desc->SampleDesc.Count),
         .tiled = tiled,

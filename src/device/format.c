@@ -131,13 +131,6 @@ INLINE uint32_t pack_small_float(uint32_t value, uint32_t bits)
     return bits == 16 ? result | (value >> 16 & 0x8000) : result;
 }
 
-INLINE uint32_t pack_unorm(float value, uint32_t bits)
-{
-    float scaled = value * (float)field_max(bits);
-    /* From 2^23 on a float is whole already, and adding a half would round it to even. */
-    return (int32_t)(bits > 23 && scaled >= 0x1p23f ? scaled : scaled + 0.5f);
-}
-
 INLINE uint32_t pack_channel(const struct format *info, uint32_t value, uint32_t channel)
 {
     uint32_t bits = info->bits[channel];

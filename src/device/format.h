@@ -66,6 +66,12 @@ extern const struct format weft_formats[FORMAT_COUNT];
 INLINE const struct format *format_info(uint32_t format) { return &weft_formats[format < FORMAT_COUNT ? format : 0]; }
 INLINE bool format_is_integer(uint32_t format) { return format_info(format)->encoding >= ENCODING_UINT; }
 
+/* Log2 of a block's width (axis 0) or height, which is 1, 2 or 4. */
+INLINE uint32_t block_shift(const struct format *info, uint32_t axis)
+{
+    return (axis ? info->block_height : info->block_width) / 2;
+}
+
 INLINE bool format_has_stencil(uint32_t format)
 {
     uint32_t family = format_info(format)->family;
@@ -101,6 +107,14 @@ INLINE float clamp_float(float value, float low, float high)
 {
     value = value > low ? value : low;
     return value < high ? value : high;
+}
+
+/* From 0 to 1. */
+INLINE uint32_t pack_unorm(float value, uint32_t bits)
+{
+    float scaled = value * (float)((1u << bits) - 1);
+    /* From 2^23 on a float is whole already, and adding a half would round it to even. */
+    return (int32_t)(bits > 23 && scaled >= 0x1p23f ? scaled : scaled + 0.5f);
 }
 
 /* From an 8-bit value, 0 to 255, which need not be whole. Both ends are exact. */

@@ -10,8 +10,8 @@ INLINE struct level_chain view_chain(uint32_t key, const struct texture_view *vi
     return (struct level_chain){
         .width = view->width,
         .height = view->height,
-        .block_shift_x = info->block_width / 2,
-        .block_shift_y = info->block_height / 2,
+        .block_shift_x = block_shift(info, 0),
+        .block_shift_y = block_shift(info, 1),
         .bytes = info->bytes,
         .sample_shift = view->sample_shift,
         .tiled = key & VIEW_TILED,

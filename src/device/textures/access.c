@@ -27,8 +27,8 @@ bool texture_locate(uint64_t key, const struct texture *texture, const uint32_t 
         number = 0;
     }
     struct level level = texture_level(key, texture, number);
-    uint32_t index = level.start + layer * view->layer_pitch + grid_x_part(&level.grid, x / info->block_width) +
-                     grid_y_part(&level.grid, y / info->block_height) + sample * CELL_ELEMENTS;
+    uint32_t index = level.start + layer * view->layer_pitch + grid_x_part(&level.grid, x >> block_shift(info, 0)) +
+                     grid_y_part(&level.grid, y >> block_shift(info, 1)) + sample * CELL_ELEMENTS;
     *offset = index * info->bytes;
     uint32_t width = level_extent(view->width, number), height = level_extent(view->height, number);
     uint32_t layers = shape == SHAPE_3D ? level_extent(view->layers, number) : view->layers;

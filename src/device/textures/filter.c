@@ -98,6 +98,13 @@ INLINE float compare(uint64_t key, float reference, float texel)
     return (function == 5 ? reference != texel : function == 7 || passes) ? 1 : 0;
 }
 
+/* These two select, since a loop's index would send the pair to memory. */
+INLINE uint32_t texel_of(const struct pair *pair, bool second)
+{
+    uint32_t before = pair->texels[0], after = pair->texels[1];
+    return second ? after : before;
+}
+
 INLINE bool is_outside(const struct pair *pair, bool second)
 {
     bool before = pair->outside[0], after = pair->outside[1];
@@ -110,10 +117,10 @@ static void locate_tap(uint64_t key, const struct texture *texture, const struct
 {
     const struct format *info = key_info(key);
     const struct level *level = &footprint->level;
-    bool off_x = footprint->across.outside[number & 1], off_y = footprint->down.outside[number >> 1];
+    bool off_x = is_outside(&footprint->across, number & 1), off_y = is_outside(&footprint->down, number & 2);
     uint32_t layer = footprint->layer;
-    tap->x = footprint->across.texels[number & 1];
-    tap->y = footprint->down.texels[number >> 1];
+    tap->x = texel_of(&footprint->across, number & 1);
+    tap->y = texel_of(&footprint->down, number & 2);
     if (shape_is_cube(key_shape(key))) {
         if (may_be_linear(key) && (off_x | off_y))
             cross_cube_edge(probe, footprint, off_x * (number & 1 ? 1 : -1), off_y * (number & 2 ? 1 : -1), &tap->x,
@@ -121,8 +128,8 @@ static void locate_tap(uint64_t key, const struct texture *texture, const struct
         layer = smaller(layer, texture->view.layers - 1);
     }
     uint32_t row =
-        level->start + layer * texture->view.layer_pitch + grid_y_part(&level->grid, tap->y / info->block_height);
-    tap->offset = row * info->bytes + grid_x_part(&level->grid, tap->x / info->block_width) * info->bytes;
+        level->start + layer * texture->view.layer_pitch + grid_y_part(&level->grid, tap->y >> block_shift(info, 1));
+    tap->offset = row * info->bytes + grid_x_part(&level->grid, tap->x >> block_shift(info, 0)) * info->bytes;
 }
 
 static void resolve_tap(uint64_t key, struct texture *texture, const struct probe *probe,
@@ -177,25 +184,30 @@ static void load_taps(uint64_t key, const struct texture *texture, struct tap ta
     }
 }
 
+/* One, or four if the filter may be linear. */
 static void fetch_taps(uint64_t key, struct texture *texture, const struct probe *probe,
                        const struct footprint *footprint, float taps[4][4])
 {
     struct tap loaded[4];
-    UNROLL
-    for (uint32_t i = 0; i < 4; i++)
-        locate_tap(key, texture, probe, footprint, i, &loaded[i]);
-    load_taps(key, texture, loaded);
-    /* The two long decoders are compiled once, not four times. */
-    if (key_info(key)->block_kind >= BLOCK_BC6H) {
+    /* A long decoder is compiled once, not four times. */
+    if (key >> 32 & KEY_GENERAL || key_info(key)->block_kind >= BLOCK_BC6H || !may_be_linear(key)) {
+        uint32_t i = 0;
 #pragma nounroll
-        for (uint32_t i = 0; i < 4; i++)
-            resolve_tap(key, texture, probe, footprint, i, &loaded[i], taps[i]);
+        do {
+            locate_tap(key, texture, probe, footprint, i, loaded);
+            tap_load(key, texture, loaded);
+            resolve_tap(key, texture, probe, footprint, i, loaded, taps[may_be_linear(key) ? i : 0]);
+        } while (may_be_linear(key) && ++i < 4);
     } else {
+        UNROLL
+        for (uint32_t i = 0; i < 4; i++)
+            locate_tap(key, texture, probe, footprint, i, &loaded[i]);
+        load_taps(key, texture, loaded);
         UNROLL
         for (uint32_t i = 0; i < 4; i++)
             resolve_tap(key, texture, probe, footprint, i, &loaded[i], taps[i]);
     }
-    if (shape_is_cube(key_shape(key)))
+    if (shape_is_cube(key_shape(key)) && may_be_linear(key))
         fill_cube_corner(key, footprint, taps);
 }
 
@@ -213,7 +225,8 @@ static void find_footprint(uint64_t key, const struct texture *texture, const st
         find_pair(key, probe, 1, footprint->height, &footprint->down);
 }
 
-void filter_blend(uint64_t key, float a[4], const float b[4], float weight)
+/* A weight of 0 leaves `a` as it is. */
+static void blend(uint64_t key, float a[4], const float b[4], float weight)
 {
     uint32_t reduction = key_compares(key) ? 0 : key_sampler(key) >> SAMPLER_REDUCTION_SHIFT & 3;
     if (format_is_integer(key_format(key)))
@@ -231,46 +244,37 @@ void filter_blend(uint64_t key, float a[4], const float b[4], float weight)
     }
 }
 
-static void filter_layer(uint64_t key, struct texture *texture, const struct probe *probe,
-                         const struct footprint *footprint, float out[4])
+void filter_accumulate(uint64_t key, float sum[4], const float texel[4], float weight, bool is_first)
 {
-    if (!may_be_linear(key)) {
-        struct tap tap;
-        locate_tap(key, texture, probe, footprint, 0, &tap);
-        tap_load(key, texture, &tap);
-        resolve_tap(key, texture, probe, footprint, 0, &tap, out);
-        return;
-    }
-    float taps[4][4];
-    fetch_taps(key, texture, probe, footprint, taps);
-    filter_blend(key, taps[0], taps[1], footprint->across.weight);
-    if (shape_axes(key_shape(key)) > 1) {
-        filter_blend(key, taps[2], taps[3], footprint->across.weight);
-        filter_blend(key, taps[0], taps[2], footprint->down.weight);
-    }
-    UNROLL
-    for (uint32_t channel = 0; channel < 4; channel++)
-        out[channel] = taps[0][channel];
+    if (is_first)
+        sum[0] = texel[0], sum[1] = texel[1], sum[2] = texel[2], sum[3] = texel[3];
+    else
+        blend(key, sum, texel, weight);
 }
 
 void filter_level(uint64_t key, struct texture *texture, const struct probe *probe, uint32_t level, float out[4])
 {
     struct footprint footprint;
     struct pair deep = { 0 };
+    bool volume = key_shape(key) == SHAPE_3D;
     find_footprint(key, texture, probe, level, &footprint);
-    if (key_shape(key) == SHAPE_3D) {
+    if (volume)
         find_pair(key, probe, 2, level_extent(texture->view.layers, level), &deep);
-        footprint.layer = deep.texels[0];
-        footprint.outside = deep.outside[0];
-    }
-    filter_layer(key, texture, probe, &footprint, out);
-    if (key_shape(key) == SHAPE_3D && may_be_linear(key)) {
-        float behind[4];
-        footprint.layer = deep.texels[1];
-        footprint.outside = deep.outside[1];
-        filter_layer(key, texture, probe, &footprint, behind);
-        filter_blend(key, out, behind, deep.weight);
-    }
+    uint32_t behind = 0;
+#pragma nounroll
+    do {
+        float taps[4][4];
+        footprint.layer = volume ? texel_of(&deep, behind) : footprint.layer;
+        footprint.outside = is_outside(&deep, behind);
+        fetch_taps(key, texture, probe, &footprint, taps);
+        if (may_be_linear(key))
+            blend(key, taps[0], taps[1], footprint.across.weight);
+        if (may_be_linear(key) && shape_axes(key_shape(key)) > 1) {
+            blend(key, taps[2], taps[3], footprint.across.weight);
+            blend(key, taps[0], taps[2], footprint.down.weight);
+        }
+        filter_accumulate(key, out, taps[0], deep.weight, !behind);
+    } while (volume && may_be_linear(key) && !behind++);
 }
 
 void filter_gather(uint64_t key, struct texture *texture, const struct probe *probe, float taps[4][4])

@@ -16,8 +16,8 @@ struct probe {
 void filter_level(uint64_t key, struct texture *texture, const struct probe *probe, uint32_t level, float out[4]);
 /* The four texels of a bilinear footprint in level 0, row by row. */
 void filter_gather(uint64_t key, struct texture *texture, const struct probe *probe, float taps[4][4]);
-/* Moves `a` toward `b` by a weight below 1, or takes their minimum or maximum. A weight of 0 leaves `a` as it is. */
-void filter_blend(uint64_t key, float a[4], const float b[4], float weight);
+/* Starts a sum, or moves it toward the texel by a weight below 1, or takes their minimum or maximum. */
+void filter_accumulate(uint64_t key, float sum[4], const float texel[4], float weight, bool is_first);
 
 /* The face that a direction points at. Ties go to z, then y. */
 INLINE uint32_t cube_face(const float direction[3])

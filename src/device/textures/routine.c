@@ -1,10 +1,12 @@
 /* Opens a request's view, and hands it to the operation that the key names. */
 #include "device/textures/texture.h"
 
+typedef uint32_t aligned_words __attribute__((ext_vector_type(4)));
+
 bool texture_open(uint64_t key, const struct launch *launch, const struct descriptor *descriptor,
                   struct texture *texture)
 {
-    const u32x4 *words = constant_memory(descriptor->words);
+    const aligned_words *words = constant_memory(descriptor->words);
     u32x4 first = words[0], second = words[1], third = words[2];
     uint64_t address = constant_u64(&descriptor->address);
     uint32_t bytes = key_info(key)->bytes;

@@ -1,6 +1,7 @@
 /* Textures and typed buffers are reached through one routine, whose first argument is a key: the keys of the two
  * descriptors, and the operation. Shaders only fill a request and call the back end's hook. The CPU compiles the
- * routine for each key that it meets, which folds all else away; a GPU may run it as it is. */
+ * routine for each key that it meets, which folds all else away; a GPU runs it with a key that is only partly constant.
+ */
 #pragma once
 
 #include "device/invocation.h"
@@ -22,7 +23,8 @@ enum {
     KEY_CHANNEL_SHIFT = 7,
     KEY_COMPARE = 1 << 9,
     KEY_UNUSED_SHIFT = 10, /* A bit for each result that the shader never reads. */
-    KEY_BACKEND_SHIFT = 14
+    KEY_GENERAL = 1 << 14, /* Set by a hook whose key is not a constant: the code is kept short, not fast. */
+    KEY_BACKEND_SHIFT = 15
 };
 
 /* Only the members that the operation and the shape need are filled. */

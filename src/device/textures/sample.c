@@ -21,11 +21,7 @@ static float quantise_reference(uint64_t key, float reference)
 {
     if (key_info(key)->encoding != ENCODING_UNORM || key_info(key)->block_kind)
         return key_info(key)->encoding == ENCODING_FLOAT ? reference : reference * texel_scale(key, 0);
-    uint32_t element[4];
-    float texel[4];
-    format_pack(key_format(key), (const uint32_t[4]){ float_bits(reference) }, element);
-    texel_decode(key, element, texel);
-    return texel[0];
+    return (float)(int32_t)pack_unorm(clamp_float(reference, 0, 1), key_info(key)->bits[0]);
 }
 
 /* Moves a cube's direction and gradients into its face. */
@@ -124,18 +120,30 @@ static float level_from_gradients(uint64_t key, const struct texture_view *view,
     return 0.5f * rough_log2(find_line(gradients, squares, area, sampler->max_anisotropy, line));
 }
 
+/* A GPU's lanes are threads, and can leave a loop one by one. */
+INLINE bool any_lane(bool condition)
+{
+#ifdef __NVPTX__
+    return condition;
+#else
+    return wave_ballot(condition);
+#endif
+}
+
 /* `lod` is from 0 to the last level. */
 static void filter_levels(uint64_t key, struct texture *texture, const struct probe *probe, float lod, float out[4])
 {
     bool between = (key & VIEW_MIPMAPPED) && (key_sampler(key) & SAMPLER_MIP_LINEAR);
     int32_t fixed = (int32_t)mad(lod, 256, between ? 0.5f : 128.5f), fraction = between ? fixed & 255 : 0;
     uint32_t level = key & VIEW_MIPMAPPED ? fixed >> 8 : 0;
-    filter_level(key, texture, probe, level, out);
-    if (between && wave_ballot(fraction)) {
-        float coarser[4];
-        filter_level(key, texture, probe, level + (fraction != 0), coarser);
-        filter_blend(key, out, coarser, (float)fraction * (1.0f / 256));
-    }
+    uint32_t coarser = 0;
+#pragma nounroll
+    do {
+        float texel[4];
+        filter_level(key, texture, probe, level, texel);
+        filter_accumulate(key, out, texel, (float)fraction * (1.0f / 256), !coarser);
+        level += fraction != 0;
+    } while (between && !coarser++ && any_lane(fraction));
 }
 
 static void filter_line(uint64_t key, struct texture *texture, struct probe *probe, const struct line *line, float lod,
@@ -143,17 +151,16 @@ static void filter_line(uint64_t key, struct texture *texture, struct probe *pro
 {
     float u = probe->at[0], v = probe->at[1], last = line->count - 1;
     int32_t tap = 0;
-    out[0] = out[1] = out[2] = out[3] = 0;
+#pragma nounroll
     do {
         float place = MIN((float)tap, last) - last / 2, texel[4];
-        probe->at[0] = mad(line->step[0], place, u);
-        probe->at[1] = mad(line->step[1], place, v);
+        if (is_anisotropic(key)) {
+            probe->at[0] = mad(line->step[0], place, u);
+            probe->at[1] = mad(line->step[1], place, v);
+        }
         filter_levels(key, texture, probe, lod, texel);
-        if (tap == 0)
-            out[0] = texel[0], out[1] = texel[1], out[2] = texel[2], out[3] = texel[3];
-        else
-            filter_blend(key, out, texel, (float)tap <= last ? 1 / (float)(tap + 1) : 0);
-    } while (wave_ballot((float)++tap <= last));
+        filter_accumulate(key, out, texel, (float)tap <= last ? 1 / (float)(tap + 1) : 0, !tap);
+    } while (is_anisotropic(key) && any_lane((float)++tap <= last));
 }
 
 static void gather(uint64_t key, struct texture *texture, struct probe *probe, bool inside, uint32_t result[4])
@@ -180,7 +187,7 @@ void texture_sample(uint64_t key, struct texture *texture, const struct sampler_
     float last = key & VIEW_MIPMAPPED ? (float)(int32_t)(texture->view.levels - 1) : 0, gradients[2][3], texel[4];
     bool inside = view_min <= last;
     struct probe probe;
-    struct line line;
+    struct line line = { 1 };
     place_probe(key, texture, request, &probe, gradients);
     set_border(key, sampler, &probe);
     probe.reference = quantise_reference(key, request->reference);
@@ -205,10 +212,7 @@ void texture_sample(uint64_t key, struct texture *texture, const struct sampler_
         return;
     }
 
-    if (is_anisotropic(key))
-        filter_line(key, texture, &probe, &line, lod, texel);
-    else
-        filter_levels(key, texture, &probe, lod, texel);
+    filter_line(key, texture, &probe, &line, lod, texel);
     if (key_compares(key))
         result[0] = result[1] = result[2] = result[3] = float_bits(inside ? texel[0] : 0);
     else

@@ -15,7 +15,7 @@ float texel_scale(uint64_t key, uint32_t channel)
     return (float)((1u << (bits - (info->encoding == ENCODING_SNORM))) - 1);
 }
 
-void texel_decode(uint64_t key, const uint32_t element[4], float texel[4])
+static void texel_decode(uint64_t key, const uint32_t element[4], float texel[4])
 {
     const struct format *info = key_info(key);
     uint32_t value[4];
@@ -32,22 +32,47 @@ void texel_decode(uint64_t key, const uint32_t element[4], float texel[4])
     }
 }
 
+/* `number` is the texel's in its block. */
+static void element_decode(uint64_t key, const uint32_t element[4], uint32_t number, float texel[4])
+{
+    const struct format *info = key_info(key);
+    if (info->block_kind)
+        block_decode(info, element, number, texel);
+    else
+        texel_decode(key, element, texel);
+    UNROLL
+    for (uint32_t channel = 0; channel < 3; channel++)
+        if (is_gamma(info, channel))
+            texel[channel] = srgb_to_linear(texel[channel]);
+}
+
+/* This is most of the routine's general form, so all of its operations share one copy. */
+__attribute__((noinline)) static u32x4 decode_any_format(uint32_t format, u32x4 element, uint32_t number)
+{
+    float texel[4];
+    element_decode(format, (const uint32_t[]){ element.x, element.y, element.z, element.w }, number, texel);
+    return (u32x4){ float_bits(texel[0]), float_bits(texel[1]), float_bits(texel[2]), float_bits(texel[3]) };
+}
+
 void tap_decode(uint64_t key, struct texture *texture, const struct tap *tap, float texel[4])
 {
     const struct format *info = key_info(key);
+    const uint32_t *element = tap->element;
+    uint32_t number = (tap->y & (info->block_height - 1)) * 4 + (tap->x & (info->block_width - 1));
+    if (key >> 32 & KEY_GENERAL) {
+        u32x4 bits =
+            decode_any_format(key_format(key), (u32x4){ element[0], element[1], element[2], element[3] }, number);
+        texel[0] = bits_float(bits.x), texel[1] = bits_float(bits.y), texel[2] = bits_float(bits.z),
+        texel[3] = bits_float(bits.w);
+    } else {
+        element_decode(key, element, number, texel);
+    }
     bool mapped = texture_is_mapped(key, texture, tap->offset);
-    if (info->block_kind)
-        block_decode(info, tap->element, tap->y % info->block_height * 4 + tap->x % info->block_width, texel);
-    else
-        texel_decode(key, tap->element, texel);
     texture->status &= mapped;
     UNROLL
-    for (uint32_t channel = 0; channel < 4; channel++) {
-        if (is_gamma(info, channel))
-            texel[channel] = srgb_to_linear(texel[channel]);
+    for (uint32_t channel = 0; channel < 4; channel++)
         if (info->bits[channel] && !mapped)
             texel[channel] = 0;
-    }
 }
 
 void texel_finish(uint64_t key, const struct texture *texture, bool inside, const float texel[4], uint32_t value[4])

@@ -65,8 +65,6 @@ INLINE void tap_load(uint64_t key, const struct texture *texture, struct tap *ta
 float texel_scale(uint64_t key, uint32_t channel);
 /* A loaded texel in those units. Integers come as their bits. */
 void tap_decode(uint64_t key, struct texture *texture, const struct tap *tap, float texel[4]);
-/* The same, of an element that is not a block, and without the sRGB curve. */
-void texel_decode(uint64_t key, const uint32_t element[4], float texel[4]);
 /* Scales a texel and applies the view's component mapping. One that is not `inside` the view is zero. */
 void texel_finish(uint64_t key, const struct texture *texture, bool inside, const float texel[4], uint32_t value[4]);
 
