@@ -4,8 +4,9 @@
 
 static HRESULT run_pipeline(struct replay *replay, const void *arguments)
 {
-    replay->pipeline = *(const struct pipeline *const *)arguments;
-    replay->pipeline_changes++;
+    const struct pipeline *pipeline = *(const struct pipeline *const *)arguments;
+    replay->pipeline_changes += pipeline != replay->pipeline;
+    replay->pipeline = pipeline;
     return S_OK;
 }
 

@@ -195,14 +195,3 @@ TEST(executing_an_open_list_removes_the_device_and_a_new_one_works)
     EXPECT_SUMS(t, adder, 1);
 }
 
-TEST(a_released_buffer_is_noticed_though_others_were_created_since)
-{
-    ID3D12Resource *buffer = client_buffer(t, NULL, 4);
-    LIST(t, WriteBufferImmediate, 1, (&(D3D12_WRITEBUFFERIMMEDIATE_PARAMETER){ ADDRESS(buffer), 1 }), NULL);
-    client_drop(t, buffer);
-    for (int i = 0; i < 50; i++)
-        client_upload_buffer(t, NULL, 4);
-    capture_messages();
-    EXPECT_RESULT(client_try_submit(t), DXGI_ERROR_INVALID_CALL);
-    EXPECT_MESSAGE(t, "WriteBufferImmediate", "released");
-}

@@ -59,6 +59,18 @@ static HRESULT store(struct info_queue *queue, const D3D12_MESSAGE *message)
     return set_limit(queue, queue->limit);
 }
 
+struct delivery {
+    const struct message_callback *callback;
+    const D3D12_MESSAGE *message;
+};
+
+static void deliver(void *context)
+{
+    const struct message_callback *callback = ((struct delivery *)context)->callback;
+    const D3D12_MESSAGE *message = ((struct delivery *)context)->message;
+    callback->function(message->Category, message->Severity, message->ID, message->pDescription, callback->context);
+}
+
 static HRESULT add(struct info_queue *queue, D3D12_MESSAGE_CATEGORY category, D3D12_MESSAGE_SEVERITY severity, D3D12_MESSAGE_ID id, const char *text)
 {
     if (!text)
@@ -69,7 +81,7 @@ static HRESULT add(struct info_queue *queue, D3D12_MESSAGE_CATEGORY category, D3
     for (const struct message_callback *callback = queue->callbacks, *next; callback; callback = next) {
         next = callback->next;
         if (passes || callback->ignores_filters)
-            callback->function(category, severity, id, text, callback->context);
+            abi_call_program(deliver, &(struct delivery){ callback, &message });
     }
     return passes ? store(queue, &message) : S_OK;
 }

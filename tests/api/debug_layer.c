@@ -1,0 +1,234 @@
+/* The debug layer's checks of states, barriers and lifetimes. Each leaves the device working. */
+#include "common.h"
+
+#include "client/graphics.h"
+#include "scene.h"
+
+#define STATE(name) D3D12_RESOURCE_STATE_##name
+#define DEBUG_TEST(name) \
+    static void debug_##name(struct client *t); \
+    HOST_TEST(name) \
+    { \
+        open_device(t, "WEFT_DEBUG=1"); \
+        capture_messages(); \
+        debug_##name(t); \
+    } \
+    static void debug_##name(struct client *t)
+#define EXPECT_FINDING(t, ...) (client_submit(t), EXPECT_MESSAGE(t, __VA_ARGS__))
+#define EXPECT_CLEAN(t) \
+    do { \
+        client_submit(t); \
+        EXPECT_NO_MESSAGE(t); \
+    } while (0)
+
+static ID3D12Resource *named(ID3D12Resource *resource, const WCHAR *name)
+{
+    EXPECT_OK(CALL(resource, SetName, name));
+    return resource;
+}
+
+static ID3D12Resource *new_texture(struct client *t, const WCHAR *name, D3D12_RESOURCE_STATES state)
+{
+    D3D12_RESOURCE_DESC desc = client_texture_desc(DXGI_FORMAT_R8G8B8A8_UNORM, 4, 4, D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET);
+    desc.MipLevels = 2;
+    return named(client_resource(t, D3D12_HEAP_TYPE_DEFAULT, &desc, state), name);
+}
+
+DEBUG_TEST(a_copy_needs_its_states_in_every_subresource)
+{
+    ID3D12Resource *from = new_texture(t, L"from", STATE(COPY_SOURCE)), *to = new_texture(t, L"to", STATE(COPY_DEST));
+    LIST(t, CopyResource, to, from);
+    EXPECT_CLEAN(t);
+    LIST(t, ResourceBarrier, 1, &(D3D12_RESOURCE_BARRIER){ .Transition = { from, 1, STATE(COPY_SOURCE), STATE(RENDER_TARGET) } });
+    LIST(t, CopyResource, to, from);
+    EXPECT_FINDING(t, "error: CopyResource: the source, subresource 1 of ID3D12Resource \"from\", is in state RENDER_TARGET but must be in COPY_SOURCE");
+}
+
+DEBUG_TEST(a_barrier_must_start_from_the_true_state)
+{
+    ID3D12Resource *texture = new_texture(t, L"albedo", STATE(COPY_DEST));
+    client_transition(t->list, texture, STATE(RENDER_TARGET), STATE(COPY_SOURCE));
+    EXPECT_FINDING(t, "\"albedo\" is in state COPY_DEST, but StateBefore is RENDER_TARGET");
+    client_transition(t->list, texture, STATE(COPY_SOURCE), STATE(COMMON));
+    EXPECT_CLEAN(t);
+    LIST(t, ResourceBarrier, 1, &(D3D12_RESOURCE_BARRIER){ .Transition = { texture, 2, 0, STATE(COPY_DEST) } });
+    EXPECT_FINDING(t, "no subresource 2", "which has 2");
+}
+
+DEBUG_TEST(a_buffer_is_promoted_once_and_decays_after_each_submission)
+{
+    struct adder adder = adder_create(t);
+    ID3D12Resource *copy = client_buffer(t, NULL, 4);
+    named(adder.sums, L"sums");
+    adder_bind(&adder, t->list);
+    adder_add(t->list, 0, 1);
+    EXPECT_CLEAN(t);
+    LIST(t, CopyBufferRegion, copy, 0, adder.sums, 0, 4);
+    EXPECT_CLEAN(t);
+    adder_bind(&adder, t->list);
+    adder_add(t->list, 0, 1);
+    LIST(t, CopyBufferRegion, copy, 0, adder.sums, 0, 4);
+    EXPECT_FINDING(t, "\"sums\", is in state UNORDERED_ACCESS (by promotion) but must be in COPY_SOURCE; add a transition");
+    EXPECT_SUMS(t, adder, 2);
+}
+
+DEBUG_TEST(a_texture_decays_after_a_copy_queue_but_not_after_a_promoted_write)
+{
+    ID3D12Resource *from = new_texture(t, L"from", STATE(COMMON)), *to = new_texture(t, L"to", STATE(COMMON));
+    ID3D12CommandQueue *copier = new_queue(t, D3D12_COMMAND_LIST_TYPE_COPY);
+    ID3D12GraphicsCommandList4 *list = new_list(t, D3D12_COMMAND_LIST_TYPE_COPY);
+    CALL(list, CopyResource, to, from);
+    close_and_execute(copier, list);
+    EXPECT_OK(client_wait(t, copier));
+    LIST(t, CopyResource, from, to);
+    EXPECT_CLEAN(t);
+    LIST(t, CopyResource, to, from);
+    EXPECT_FINDING(t, "\"from\", is in state COPY_DEST (by promotion)");
+}
+
+struct painter {
+    struct client_target target;
+    ID3D12Resource *texture;
+    struct client_descriptors table;
+    ID3D12RootSignature *root;
+    ID3D12PipelineState *pipeline;
+};
+
+static struct painter painter_create(struct client *t, D3D12_RESOURCE_STATES texture_state)
+{
+    struct painter painter = {
+        client_target(t, DXGI_FORMAT_R8G8B8A8_UNORM, 4, 4, 1, 1), new_texture(t, L"albedo", texture_state),
+        client_descriptors(t, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV, 2), ROOT_SIGNATURE(t, 0, ROOT_TABLE(ROOT_RANGE(SRV, 0, 1, 0))),
+    };
+    named(painter.target.resource, L"frame");
+    DEVICE(t, CreateShaderResourceView, painter.texture, NULL, painter.table.cpu);
+    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = client_graphics_desc(painter.root, load_shader(t, "paint.vertex"), load_shader(t, "paint.pixel"), painter.target.format);
+    painter.pipeline = client_graphics_pipeline(t, &desc);
+    return painter;
+}
+
+static void paint(struct client *t, const struct painter *painter, bool bind_heaps)
+{
+    if (bind_heaps)
+        client_bind_heaps(t);
+    client_set_viewport(t, 4, 4);
+    LIST(t, SetPipelineState, painter->pipeline);
+    LIST(t, SetGraphicsRootSignature, painter->root);
+    LIST(t, SetGraphicsRootDescriptorTable, 0, painter->table.gpu);
+    LIST(t, OMSetRenderTargets, 1, &painter->target.view, FALSE, NULL);
+    LIST(t, IASetPrimitiveTopology, D3D_PRIMITIVE_TOPOLOGY_TRIANGLELIST);
+    LIST(t, DrawInstanced, 3, 1, 0, 0);
+}
+
+DEBUG_TEST(a_draw_needs_its_textures_and_targets_in_their_states)
+{
+    struct painter painter = painter_create(t, STATE(NON_PIXEL_SHADER_RESOURCE));
+    paint(t, &painter, true);
+    EXPECT_FINDING(t, "DrawInstanced: register(t0, space0), subresource 0 of ID3D12Resource \"albedo\"", "must be in PIXEL_SHADER_RESOURCE");
+    client_transition(t->list, painter.texture, STATE(NON_PIXEL_SHADER_RESOURCE), STATE(PIXEL_SHADER_RESOURCE));
+    paint(t, &painter, true);
+    EXPECT_CLEAN(t);
+    client_transition(t->list, painter.target.resource, STATE(RENDER_TARGET), STATE(PRESENT));
+    paint(t, &painter, true);
+    EXPECT_FINDING(t, "a render target, ID3D12Resource \"frame\", is in state COMMON but must be in RENDER_TARGET");
+}
+
+DEBUG_TEST(a_table_needs_its_heap_and_a_written_descriptor)
+{
+    struct painter painter = painter_create(t, STATE(PIXEL_SHADER_RESOURCE));
+    paint(t, &painter, false);
+    EXPECT_FINDING(t, "register(t0, space0)", "outside the heap that SetDescriptorHeaps set");
+    painter.table.gpu.ptr += painter.table.stride;
+    paint(t, &painter, true);
+    EXPECT_FINDING(t, "register(t0, space0) is a descriptor that was never written");
+}
+
+DEBUG_TEST(discarded_contents_must_be_written_before_they_are_read)
+{
+    static const float black[4];
+    struct painter painter = painter_create(t, STATE(PIXEL_SHADER_RESOURCE));
+    LIST(t, DiscardResource, painter.target.resource, NULL);
+    paint(t, &painter, true);
+    client_read_target(t, painter.target, 0);
+    EXPECT_NO_MESSAGE(t);
+
+    D3D12_RENDER_PASS_RENDER_TARGET_DESC color = client_pass_color(painter.target, black);
+    color.EndingAccess.Type = D3D12_RENDER_PASS_ENDING_ACCESS_TYPE_DISCARD;
+    LIST(t, BeginRenderPass, 1, &color, NULL, 0);
+    LIST(t, EndRenderPass);
+    client_read_target(t, painter.target, 0);
+    EXPECT_MESSAGE(t, "CopyTextureRegion: the source, ID3D12Resource \"frame\", was discarded");
+}
+
+DEBUG_TEST(a_build_needs_a_barrier_before_its_result_or_scratch_is_used)
+{
+    struct scene scene;
+    scene_prepare(t, load_shader(t, "trace"), &scene);
+    scene_frame(t->list, &scene);
+    EXPECT_CLEAN(t);
+
+    scene_build(t->list, &scene.bottom);
+    scene_build(t->list, &scene.top);
+    EXPECT_FINDING(t, "error: BuildRaytracingAccelerationStructure: an instance's bottom level", "no UAV barrier since");
+    scene_build(t->list, &scene.top);
+    scene_trace(t->list, &scene);
+    EXPECT_FINDING(t, "error: DispatchRays: register(t0, space0)", "no UAV barrier since");
+    scene_build(t->list, &scene.top);
+    LIST(t, ResourceBarrier, 1, &(D3D12_RESOURCE_BARRIER){ D3D12_RESOURCE_BARRIER_TYPE_UAV, .UAV = { scene.result } });
+    scene_trace(t->list, &scene);
+    EXPECT_FINDING(t, "warning: DispatchRays", "no UAV barrier on it since");
+
+    client_build_desc other = client_prepare_build(t, scene.bottom.Inputs);
+    other.ScratchAccelerationStructureData = scene.bottom.ScratchAccelerationStructureData;
+    scene_build(t->list, &scene.bottom);
+    scene_build(t->list, &other);
+    EXPECT_FINDING(t, "the scratch memory", "no UAV barrier since");
+}
+
+DEBUG_TEST(a_structure_needs_a_buffer_that_was_created_for_one)
+{
+    struct scene scene;
+    scene_prepare(t, load_shader(t, "trace"), &scene);
+    scene.bottom.DestAccelerationStructureData = ADDRESS(named(client_buffer(t, NULL, 65536), L"plain"));
+    scene_build(t->list, &scene.bottom);
+    EXPECT_FINDING(t, "the destination, ID3D12Resource \"plain\"", "must be in RAYTRACING_ACCELERATION_STRUCTURE");
+}
+
+DEBUG_TEST(objects_must_outlive_the_lists_in_flight)
+{
+    struct adder adder = adder_create(t);
+    ID3D12Fence *gate = new_fence(t, 0);
+    CREATE(t, ID3D12CommandAllocator, allocator, CreateCommandAllocator, 0);
+    CREATE(t, ID3D12GraphicsCommandList4, list, CreateCommandList, 0, 0, allocator, NULL);
+    CALL(adder.pipeline, SetName, L"adder");
+    CALL(allocator, SetName, L"frame 0");
+    adder_bind(&adder, list);
+    adder_add(list, 0, 1);
+    EXPECT_OK(CALL(t->queue, Wait, gate, 1));
+    close_and_execute(t->queue, list);
+    client_drop(t, adder.pipeline);
+    EXPECT_OK(CALL(allocator, Reset));
+    EXPECT_OK(CALL(gate, Signal, 1));
+    EXPECT_FINDING(t, "ID3D12PipelineState \"adder\" was released before a list that uses it had run", "ID3D12CommandAllocator \"frame 0\" was reset");
+    EXPECT_SUMS(t, adder, 1);
+}
+
+DEBUG_TEST(live_objects_are_reported_by_name)
+{
+    named(client_buffer(t, NULL, 4), L"forgotten");
+    ID3D12DebugDevice *debug = QUERY(t, t->device, ID3D12DebugDevice);
+    EXPECT_OK(CALL(debug, ReportLiveDeviceObjects, D3D12_RLDO_DETAIL));
+    EXPECT_MESSAGE(t, "still alive: ID3D12Resource \"forgotten\"", "with 1 references");
+}
+
+TEST(a_released_resource_is_named_without_the_debug_layer)
+{
+    ID3D12Resource *buffer = named(client_buffer(t, NULL, 64), L"counters");
+    LIST(t, WriteBufferImmediate, 1, (&(D3D12_WRITEBUFFERIMMEDIATE_PARAMETER){ ADDRESS(buffer) + 8, 1 }), NULL);
+    client_drop(t, buffer);
+    for (int i = 0; i < 50; i++)
+        client_upload_buffer(t, NULL, 4);
+    capture_messages();
+    EXPECT_RESULT(client_try_submit(t), DXGI_ERROR_INVALID_CALL);
+    EXPECT_MESSAGE(t, "WriteBufferImmediate", "(offset 8 of ID3D12Resource \"counters\", which was released)");
+}

@@ -1,0 +1,2 @@
+target_sources(${program} PRIVATE api/scene.c api/common.c)
+target_link_libraries(${program} PRIVATE weft_headers)

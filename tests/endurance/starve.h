@@ -1,0 +1,13 @@
+/* Makes the library's own allocations fail, and counts those that it holds. LLVM's are left alone: they cannot fail. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Redirects the libraries' imports of malloc() and its kin. False when they have no symbols to tell their code by. */
+bool starve_install(void);
+void starve_remove(void);
+/* The allocation with this number, counted from now and from 1, fails. 0 fails none. */
+void starve_at(size_t number);
+bool starve_has_failed(void);
+size_t starve_live_count(void);
