@@ -48,7 +48,7 @@ static HRESULT read_name(const WCHAR *name, const char *call, char **out)
 {
     if (!name)
         return FAIL(E_INVALIDARG, "%s: the name is null", call);
-    return (*out = utf8_from_wide(name)) ? S_OK : FAIL(E_OUTOFMEMORY, "%s: no memory for the name", call);
+    return (*out = utf8_from_wide(name)) ? S_OK : E_OUTOFMEMORY;
 }
 
 static HRESULT METHOD library_StorePipeline(struct library *library, const WCHAR *name, ID3D12PipelineState *pipeline)

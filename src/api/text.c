@@ -1,9 +1,19 @@
 #include "api/text.h"
 
+#include "util/log.h"
+
 enum { REPLACEMENT = 0xfffd, LAST_CODE_POINT = 0x10ffff };
 
 static bool is_surrogate(uint32_t unit) { return unit >= 0xd800 && unit < 0xe000; }
 static uint32_t valid(uint32_t point) { return point > LAST_CODE_POINT || is_surrogate(point) ? REPLACEMENT : point; }
+
+static void *allocate(size_t size)
+{
+    void *text = calloc(1, size);
+    if (!text)
+        (void)FAIL(E_OUTOFMEMORY, "no memory for %zu bytes of text", size);
+    return text;
+}
 
 size_t wide_length(const WCHAR *text)
 {
@@ -25,7 +35,7 @@ static char *put_utf8(char *out, uint32_t point)
 
 char *utf8_from_wide_units(const WCHAR *text, size_t units)
 {
-    char *result = malloc(4 * units + 1), *out = result;
+    char *result = allocate(4 * units + 1), *out = result;
     if (!result)
         return NULL;
     for (size_t i = 0; i < units && text[i]; i++) {
@@ -34,7 +44,6 @@ char *utf8_from_wide_units(const WCHAR *text, size_t units)
             point = 0x10000 + ((point & 0x3ff) << 10) + (text[++i] & 0x3ff);
         out = put_utf8(out, valid(point));
     }
-    *out = 0;
     return result;
 }
 
@@ -56,7 +65,7 @@ static uint32_t take_utf8(const uint8_t **text)
 
 WCHAR *wide_from_utf8(const char *text)
 {
-    WCHAR *result = calloc(strlen(text) + 1, sizeof *result), *out = result;
+    WCHAR *result = allocate((strlen(text) + 1) * sizeof *result), *out = result;
     if (!result)
         return NULL;
     for (const uint8_t *in = (const uint8_t *)text; *in;) {

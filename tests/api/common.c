@@ -16,7 +16,7 @@ ULONG reference_count(void *object)
 struct adder adder_create(struct client *t)
 {
     struct adder adder = { ROOT_SIGNATURE(t, 0, ROOT_CONSTANTS(0, 2), ROOT_UAV(0)) };
-    adder.pipeline = client_compute_pipeline(t, adder.root, load_shader(t, "add"));
+    adder.pipeline = client_compute_pipeline(t, adder.root, load_shader(t, "../api/add"));
     adder.sums = client_buffer(t, NULL, SUM_COUNT * sizeof(uint32_t));
     return adder;
 }
