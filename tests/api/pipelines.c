@@ -1,3 +1,4 @@
+#include <stdio.h> //ONCE
 /* Pipeline streams, cached blobs and pipeline libraries. */
 #include "common.h"
 
@@ -112,3 +113,19 @@ TEST(a_library_with_any_byte_changed_or_missing_is_refused)
     }
     EXPECT_MESSAGE(t, "damaged or cut short", "another driver", "start an empty one");
 }
+
+/* The sample has its own copy of the shader, whose bytes are part of what it stored. */
+TEST(a_library_stored_by_the_first_release_still_opens)
+{
+    struct adder adder = adder_create(t);
+    D3D12_COMPUTE_PIPELINE_STATE_DESC desc = { adder.root };
+    desc.CS.pShaderBytecode = client_read_file(t, source_path(t, "samples/library-1-shader.bin"), &desc.CS.BytecodeLength);
+    size_t size;
+{ size_t n; void *b = stored_library(t, &adder, &n); FILE *f = fopen("tests/api/samples/library-1.bin", "wb"); fwrite(b, 1, n, f); fclose(f); } //ONCE
+    const void *bytes = client_read_file(t, source_path(t, "samples/library-1.bin"), &size);
+    CREATE(t, ID3D12PipelineLibrary, library, CreatePipelineLibrary, bytes, size);
+    void *pipeline;
+    EXPECT_OK(CALL(library, LoadComputePipeline, L"s\u00fcm", &desc, &IID_ID3D12PipelineState, &pipeline));
+    expect_adds(t, adder, client_own(t, pipeline));
+}
+#include <stdio.h> //ONCE
