@@ -1,4 +1,3 @@
-#include <stdio.h> //ONCE
 /* Pipeline streams, cached blobs and pipeline libraries. */
 #include "common.h"
 
@@ -121,11 +120,9 @@ TEST(a_library_stored_by_the_first_release_still_opens)
     D3D12_COMPUTE_PIPELINE_STATE_DESC desc = { adder.root };
     desc.CS.pShaderBytecode = client_read_file(t, source_path(t, "samples/library-1-shader.bin"), &desc.CS.BytecodeLength);
     size_t size;
-{ size_t n; void *b = stored_library(t, &adder, &n); FILE *f = fopen("tests/api/samples/library-1.bin", "wb"); fwrite(b, 1, n, f); fclose(f); } //ONCE
     const void *bytes = client_read_file(t, source_path(t, "samples/library-1.bin"), &size);
     CREATE(t, ID3D12PipelineLibrary, library, CreatePipelineLibrary, bytes, size);
     void *pipeline;
     EXPECT_OK(CALL(library, LoadComputePipeline, L"s\u00fcm", &desc, &IID_ID3D12PipelineState, &pipeline));
     expect_adds(t, adder, client_own(t, pipeline));
 }
-#include <stdio.h> //ONCE
