@@ -115,11 +115,10 @@ static HRESULT add_parameter(struct builder *builder, uint32_t index, const D3D1
 
 static HRESULT add_sampler(struct builder *builder, const D3D12_STATIC_SAMPLER_DESC *sampler, uint32_t flags)
 {
-    if (flags & ~D3D12_SAMPLER_FLAG_UINT_BORDER_COLOR)
-        return FAIL(E_INVALIDARG, "%s: a static sampler has flags 0x%x; only UINT_BORDER_COLOR is supported", builder->what, flags);
     struct binding binding = { BINDING_STATIC_SAMPLER, CLASS_SAMPLER, sampler->RegisterSpace, sampler->ShaderRegister,
                                1 };
     HRESULT hr = weft_static_sampler_encode(sampler, builder->what, &binding.sampler);
+    sampler_add_flags(&binding.sampler, flags);
     return SUCCEEDED(hr) ? add_binding(builder, binding, sampler->ShaderVisibility) : hr;
 }
 

@@ -23,10 +23,15 @@ typedef struct {
     D3D12_CONSERVATIVE_RASTERIZATION_MODE ConservativeRaster;
 } D3D12_RASTERIZER_DESC1;
 
-static const IID IID_ID3D12GraphicsCommandList9 = { 0x34ed2808, 0xffe6, 0x4c2b, { 0xb1, 0x1a, 0xca, 0xbd, 0x2b, 0x0c, 0x59, 0xe1 } };
+static const IID IID_ID3D12GraphicsCommandList9 = {
+    0x34ed2808, 0xffe6, 0x4c2b, { 0xb1, 0x1a, 0xca, 0xbd, 0x2b, 0x0c, 0x59, 0xe1 }
+};
 #endif
 
 #if D3D12_SDK_VERSION < 610
+static const IID IID_ID3D12Device12 = {
+    0x5af5c532, 0x4c91, 0x4cd0, { 0xb5, 0x41, 0x15, 0xa4, 0x05, 0x39, 0x5f, 0xc5 }
+};
 #define D3D_ROOT_SIGNATURE_VERSION_1_2 3
 enum { D3D12_FEATURE_D3D12_OPTIONS17 = 46, D3D12_FEATURE_D3D12_OPTIONS18, D3D12_FEATURE_D3D12_OPTIONS19 };
 typedef struct {

@@ -22,13 +22,14 @@ static void *configuration(struct client *t, REFCLSID clsid)
 TEST(no_vtable_has_a_null_slot)
 {
     open_device(t, "WEFT_DEBUG=1");
-    EXPECT_FULL(t, t->device, ID3D12Device10);
+    expect_full(query_interface(t, t->device, &IID_ID3D12Device12), sizeof(ID3D12Device11Vtbl) + sizeof(void *),
+                "ID3D12Device12");
     EXPECT_FULL(t, t->device, ID3D12DeviceConfiguration);
     EXPECT_FULL(t, t->device, ID3D12InfoQueue1);
     EXPECT_FULL(t, t->device, ID3D12DebugDevice1);
     EXPECT_FULL(t, t->device, ID3D12DebugDevice2);
     expect_full(query_interface(t, t->list, &IID_ID3D12GraphicsCommandList9),
- sizeof(ID3D12GraphicsCommandList8Vtbl) + 2 * sizeof(void *), "ID3D12GraphicsCommandList9");
+                sizeof(ID3D12GraphicsCommandList8Vtbl) + 2 * sizeof(void *), "ID3D12GraphicsCommandList9");
     EXPECT_FULL(t, t->queue, ID3D12CommandQueue);
     EXPECT_FULL(t, t->allocator, ID3D12CommandAllocator);
     EXPECT_FULL(t, t->fence, ID3D12Fence1);
@@ -44,7 +45,8 @@ TEST(no_vtable_has_a_null_slot)
     EXPECT_FULL(t, queries, ID3D12QueryHeap);
     CREATE(t, ID3D12PipelineLibrary, library, CreatePipelineLibrary, NULL, 0);
     EXPECT_FULL(t, library, ID3D12PipelineLibrary1);
-    D3D12_COMMAND_SIGNATURE_DESC indirect = { 16, 1, &(D3D12_INDIRECT_ARGUMENT_DESC){ D3D12_INDIRECT_ARGUMENT_TYPE_DRAW } };
+    D3D12_COMMAND_SIGNATURE_DESC indirect = { 16, 1,
+                                              &(D3D12_INDIRECT_ARGUMENT_DESC){ D3D12_INDIRECT_ARGUMENT_TYPE_DRAW } };
     CREATE(t, ID3D12CommandSignature, signature, CreateCommandSignature, &indirect, NULL);
     EXPECT_FULL(t, signature, ID3D12CommandSignature);
 
@@ -66,9 +68,11 @@ HOST_TEST(a_device_is_created_on_a_dxcore_adapter)
     IDXCoreAdapter *adapter;
     EXPECT_OK(DXCoreCreateAdapterFactory(&IID_IDXCoreAdapterFactory, (void **)&factory));
     EXPECT_FULL(t, client_own(t, factory), IDXCoreAdapterFactory);
-    EXPECT_OK(CALL(factory, CreateAdapterList, 1, &DXCORE_ADAPTER_ATTRIBUTE_D3D12_GRAPHICS, &IID_IDXCoreAdapterList, (void **)&list));
+    EXPECT_OK(CALL(factory, CreateAdapterList, 1, &DXCORE_ADAPTER_ATTRIBUTE_D3D12_GRAPHICS, &IID_IDXCoreAdapterList,
+                   (void **)&list));
     EXPECT_FULL(t, client_own(t, list), IDXCoreAdapterList);
-    EXPECT_RESULT(CALL(list, GetAdapter, list->lpVtbl->GetAdapterCount(list), &IID_IDXCoreAdapter, (void **)&adapter), E_INVALIDARG);
+    EXPECT_RESULT(CALL(list, GetAdapter, list->lpVtbl->GetAdapterCount(list), &IID_IDXCoreAdapter, (void **)&adapter),
+                  E_INVALIDARG);
     EXPECT_OK(CALL(list, GetAdapter, 0, &IID_IDXCoreAdapter, (void **)&adapter));
     EXPECT_FULL(t, client_own(t, adapter), IDXCoreAdapter);
 
@@ -123,7 +127,8 @@ TEST(a_message_gives_the_name_as_utf8_without_control_characters)
     capture_messages();
     EXPECT_OK(LIST(t, SetName, L"caf\u00e9 \U0001F9F5 %s\033[2J"));
     ID3D12GraphicsCommandList6_DispatchMesh((ID3D12GraphicsCommandList6 *)t->list, 1, 1, 1);
-    EXPECT_REFUSED(t, "DispatchMesh on ID3D12GraphicsCommandList \"caf\xc3\xa9 \xf0\x9f\xa7\xb5 %s [2J\"", "not supported");
+    EXPECT_REFUSED(t, "DispatchMesh on ID3D12GraphicsCommandList \"caf\xc3\xa9 \xf0\x9f\xa7\xb5 %s [2J\"",
+                   "not supported");
 }
 
 static void STDMETHODCALLTYPE count_call(void *context) { ++*(int *)context; }
