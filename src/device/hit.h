@@ -88,3 +88,12 @@ INLINE const struct structure_header *instance_bottom(const struct launch *launc
                 index, instance->bottom, 0, 0);
     return NULL;
 }
+
+/* For a tree that leads outside its structure, or too deep. */
+INLINE void report_damaged_tree(const struct launch *launch)
+{
+    fault_raise(launch->fault,
+                "a ray went astray in an acceleration structure: part of it has been overwritten, perhaps by another "
+                "build whose result or scratch memory overlaps it",
+                0, 0, 0, 0);
+}

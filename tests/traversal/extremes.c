@@ -64,17 +64,24 @@ TEST(a_ray_meets_every_one_of_many_coinciding_triangles)
         assert_int_equal(outcomes[i].candidates, TRIANGLES * INSTANCES);
 }
 
+static ID3D12Resource *build_in_buffer(struct client *t, client_build_inputs inputs, uint32_t size)
+{
+    client_build_desc build = client_prepare_build(t, inputs);
+    ID3D12Resource *buffer = client_structure_buffer(t, size);
+    build.DestAccelerationStructureData = ADDRESS(buffer);
+    ID3D12GraphicsCommandList4_BuildRaytracingAccelerationStructure(t->list, &build, 0, NULL);
+    client_submit(t);
+    return buffer;
+}
+
 static void expect_bad_bottom(struct client *t, bool release, enum route route, const char *message)
 {
     open_device(t, NULL);
     static const float triangle[3][3] = { { 0, 0, 1 }, { 0, 4, 1 }, { 4, 0, 1 } };
     D3D12_RAYTRACING_GEOMETRY_DESC geometry = client_triangles(t, triangle, 3, NULL, 0);
-    client_build_desc build = client_prepare_build(t, client_bottom_inputs(&geometry, 1, 0));
-    ID3D12Resource *buffer = client_structure_buffer(t, 4096), *zeros = client_buffer(t, NULL, 4096);
-    build.DestAccelerationStructureData = ADDRESS(buffer);
-    ID3D12GraphicsCommandList4_BuildRaytracingAccelerationStructure(t->list, &build, 0, NULL);
-    client_submit(t);
-    D3D12_RAYTRACING_INSTANCE_DESC instances[2] = { client_instance(0), client_instance(ADDRESS(buffer)) };
+    ID3D12Resource *buffer = build_in_buffer(t, client_bottom_inputs(&geometry, 1, 0), 4096);
+ ID3D12Resource *zeros = client_buffer(t, NULL, 4096);
+D3D12_RAYTRACING_INSTANCE_DESC instances[2] = { client_instance(0), client_instance(ADDRESS(buffer)) };
     struct tracer tracer = tracer_create(t, client_build(t, client_top_inputs(t, instances, 2, 0)));
     if (release)
         client_drop(t, buffer);
@@ -88,3 +95,36 @@ static void expect_bad_bottom(struct client *t, bool release, enum route route, 
 
 HOST_TEST(a_released_bottom_level_is_explained) { expect_bad_bottom(t, true, TRACED, "released"); }
 HOST_TEST(an_overwritten_bottom_level_is_explained) { expect_bad_bottom(t, false, QUERIED, "overwritten"); }
+
+/* The header stays whole, so only the rays can notice: most often because a tree leads outside its structure. */
+HOST_TEST(a_partly_overwritten_structure_is_explained_or_harmless)
+{
+    enum { RAYS = 3000, SIZE = 1 << 17, DAMAGE = 3072, TRIALS = 16 };
+    static struct world world;
+    static struct ray rays[RAYS];
+    uint32_t explained = 0, garbage[DAMAGE / 4];
+    capture_messages();
+    for (uint32_t trial = 0; trial < TRIALS; trial++) {
+        uint32_t instances = trial % 4 ? MAX_INSTANCES : 1;
+        open_device(t, NULL);
+        world_generate(&world, instances, 0);
+        world_rays(rays, RAYS);
+        D3D12_RAYTRACING_GEOMETRY_DESC geometry = client_triangles(t, world.triangles, sizeof world.triangles / 12, NULL, 0);
+        ID3D12Resource *bottom = build_in_buffer(t, client_bottom_inputs(&geometry, 1, 0), SIZE);
+        for (uint32_t i = 0; i < instances; i++)
+            world.instances[i].AccelerationStructure = ADDRESS(bottom);
+        ID3D12Resource *top = build_in_buffer(t, client_top_inputs(t, world.instances, instances, 0), SIZE);
+        struct tracer tracer = tracer_create(t, ADDRESS(top));
+        for (size_t i = 0; i < COUNT(garbage); i++)
+            garbage[i] = random_below(2) ? random_u32() : trial % 8 < 4 ? random_below(4000) : random_below(2) << 31 | 0x40400000;
+        bool in_top = trial % 4 == 3;
+        ID3D12GraphicsCommandList4_CopyBufferRegion(t->list, in_top ? top : bottom, in_top ? 3456 : 256 * (1 + random_below(8)),
+                                                    client_upload_buffer(t, garbage, DAMAGE), 0, DAMAGE);
+        record_rays(t, &tracer, trial % 3 == 0, rays, RAYS);
+        if (FAILED(client_try_submit(t))) {
+            EXPECT_MESSAGE(t, "overwritten");
+            explained++;
+        }
+    }
+    assert_true(explained > TRIALS / 4);
+}

@@ -27,12 +27,14 @@ INLINE void extremes_add(struct extremes *extremes, size_t i, floats value)
     extremes->high[i] = MAX(extremes->high[i], value);
 }
 
-INLINE void frustum_init(struct frustum *frustum, const struct extremes *extremes, bool for_triangles)
+INLINE void frustum_init(struct frustum *frustum, const struct extremes *extremes, const float *one_origin,
+ bool for_triangles)
 {
     float radii[3];
 #pragma unroll
     for (int i = 0; i < 3; i++) {
-        float low = lowest(extremes->low[EXTREME_ORIGIN + i]), high = highest(extremes->high[EXTREME_ORIGIN + i]);
+        float low = one_origin ? one_origin[i] : lowest(extremes->low[EXTREME_ORIGIN + i]);
+ float high = one_origin ? one_origin[i] : highest(extremes->high[EXTREME_ORIGIN + i]);
         float least = lowest(extremes->low[EXTREME_INVERSE + i]), most = highest(extremes->high[EXTREME_INVERSE + i]);
         float error = MAX(-low, high) * 0x1p-22f;
         bool backward = most < 0;
@@ -40,7 +42,7 @@ INLINE void frustum_init(struct frustum *frustum, const struct extremes *extreme
         frustum->origins[!backward][i] = low - error;
         frustum->inverses[backward][i] = least - __builtin_fabsf(least) * 0x1p-21f;
         frustum->inverses[!backward][i] = most + __builtin_fabsf(most) * 0x1p-21f;
-        frustum->origin[i] = low + (high - low) / 2;
+        frustum->origin[i] = one_origin ? low : low + (high - low) / 2;
         radii[i] = MAX(high - frustum->origin[i], frustum->origin[i] - low);
     }
     frustum->entry = __builtin_reduce_min(extremes->entry);
@@ -55,7 +57,7 @@ INLINE void frustum_init(struct frustum *frustum, const struct extremes *extreme
         frustum->origin_radii[i] = MAD(MAX(-low, high), radii[2], radii[i]);
     }
     frustum->reach = radii[0] + radii[1] + radii[2];
-    frustum->one_origin = frustum->reach == 0;
+    
 }
 
 INLINE const float *plane_at(const struct group *group, const void *node, int side, int axis)
@@ -88,7 +90,7 @@ INLINE f32x8 edge_radius(const struct frustum *frustum, struct vertices a, struc
 {
     f32x8 radius = MAD(ABS(MAD(a.z, b.y, -(a.y * b.z))), frustum->slope_radii[0], error);
     radius = MAD(ABS(MAD(a.x, b.z, -(a.z * b.x))), frustum->slope_radii[1], radius);
-    if (frustum->one_origin)
+    if (frustum->reach == 0)
         return radius;
     float both =
         frustum->slope_radii[0] * frustum->origin_radii[1] + frustum->slope_radii[1] * frustum->origin_radii[0];

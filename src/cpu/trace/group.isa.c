@@ -9,7 +9,7 @@ struct leader {
 
 /* Fills in the rest of a chunk of rays that `leader` leads, and returns the lanes that are of its group. */
 INLINE integers aim_chunk(const struct packet *packet, struct group *group, const struct leader *leader, uint32_t index,
-                          integers wanted, struct extremes *extremes, bool is_bottom)
+                          integers wanted, struct extremes *extremes, bool is_bottom, bool one_origin)
 {
     floats world[2][3], origin[3], direction[3];
 #pragma unroll
@@ -33,7 +33,7 @@ INLINE integers aim_chunk(const struct packet *packet, struct group *group, cons
     struct chunk *chunk = &group->chunks[index];
 #pragma unroll
     for (int i = 0; i < 3; i++) {
-        origin[i] = members ? origin[i] : (floats)leader->origin[i];
+        origin[i] = one_origin ? (floats)leader->origin[i] : members ? origin[i] : (floats)leader->origin[i];
         direction[i] = members ? direction[i] : (floats)leader->direction[i];
         lengths[i] = (integers)ABS(direction[i]);
     }
@@ -43,13 +43,13 @@ INLINE integers aim_chunk(const struct packet *packet, struct group *group, cons
         floats inverse = BOX_INVERSE(floats, integers, direction[i], longest);
         chunk->inverse[i] = inverse;
         chunk->bias[i] = -origin[i] * inverse;
-        extremes_add(extremes, EXTREME_ORIGIN + i, origin[i]);
+        if (!one_origin)
+ extremes_add(extremes, EXTREME_ORIGIN + i, origin[i]);
         extremes_add(extremes, EXTREME_INVERSE + i, inverse);
     }
     if (is_bottom) {
 #pragma unroll
-        for (int i = 0; i < 3; i++)
-            chunk->origin[i] = origin[i];
+        for (int i = 0; i < 3 && !one_origin; i++) chunk->origin[i] = origin[i];
 #pragma unroll
         for (int i = 0; i < 2; i++)
             extremes_add(extremes, EXTREME_SLOPE + i, chunk->slopes[i] = -direction[i] / direction[2]);
@@ -64,10 +64,9 @@ INLINE integers aim_chunk(const struct packet *packet, struct group *group, cons
 
 /* False if the ray is not finite, and so meets nothing. */
 INLINE bool choose_leader(const struct packet *packet, struct group *group, const struct instance *instance,
-                          uint32_t ray, struct leader *leader)
+                          uint32_t chunk, uint32_t lane, struct leader *leader)
 {
-    const struct wave_rays *rays = packet->rays[ray / TRACE_LANES];
-    uint32_t lane = ray % TRACE_LANES;
+    const struct wave_rays *rays = packet->rays[chunk];
     float world[2][3], origin[3], direction[3], zero = 0;
 #pragma unroll
     for (int i = 0; i < 3; i++) {
@@ -96,44 +95,41 @@ INLINE bool choose_leader(const struct packet *packet, struct group *group, cons
     return zero == 0;
 }
 
-INLINE void stop_waiting(struct waiting *waiting, uint32_t chunk, uint32_t lanes)
+INLINE bool next_group(const struct packet *packet, struct group *group, const struct instance *instance, struct waiting *waiting, bool one_origin)
 {
-    waiting->lanes[chunk] &= ~lanes;
-    waiting->chunk_set &= ~((uint32_t)!waiting->lanes[chunk] << chunk);
-}
-
-INLINE bool next_group(const struct packet *packet, struct group *group, const struct instance *instance,
-                       struct waiting *waiting)
-{
-    struct leader leader;
+ struct leader leader;
     for (;;) {
         if (!waiting->chunk_set)
             return false;
-        uint32_t chunk = __builtin_ctz(waiting->chunk_set), lane = __builtin_ctz(waiting->lanes[chunk]);
-        if (LIKELY(choose_leader(packet, group, instance, chunk * VECTOR_LANES + lane, &leader)))
+        uint32_t chunk = __builtin_ctz(waiting->chunk_set), lane = __builtin_ctz(waiting->rays.chunks[chunk]);
+        if (LIKELY(choose_leader(packet, group, instance, chunk, lane, &leader)))
             break;
-        stop_waiting(waiting, chunk, 1u << lane);
+        if (!(waiting->rays.chunks[chunk] ^= 1u << lane))
+ waiting->chunk_set ^= 1u << chunk;
     }
     struct extremes extremes;
     extremes_init(&extremes);
-    group->chunk_set = 0;
+    uint32_t chunk_set = 0, left = 0;
     FOR_EACH_BIT (i, waiting->chunk_set) {
-        uint32_t members =
-            lanes_of(aim_chunk(packet, group, &leader, i, lanes_from_bits(waiting->lanes[i]), &extremes, instance));
-        group->chunk_set |= (uint32_t)!!members << i;
-        stop_waiting(waiting, i, members);
+        uint32_t wanted = waiting->rays.chunks[i];
+        uint32_t members = lanes_of(aim_chunk(packet, group, &leader, i, lanes_from_bits(wanted), &extremes, instance, one_origin));
+        waiting->rays.chunks[i] = wanted ^ members;
+        chunk_set |= (uint32_t)!!members << i;
+        left |= (uint32_t)(wanted != members) << i;
     }
-    frustum_init(&group->frustum, &extremes, instance);
+    group->chunk_set = chunk_set;
+    waiting->chunk_set = left;
+    frustum_init(&group->frustum, &extremes, one_origin ? leader.origin : NULL, instance);
     return true;
 }
 
 bool next_world_group(struct packet *packet, struct waiting *waiting)
 {
-    return next_group(packet, &packet->world, NULL, waiting);
+    return packet->one_origin ? next_group(packet, &packet->world, NULL, waiting, true) : next_group(packet, &packet->world, NULL, waiting, false);
 }
 
 bool next_object_group(struct packet *packet, const struct instance *instance, struct waiting *waiting)
 {
     __builtin_assume(instance);
-    return next_group(packet, &packet->object, instance, waiting);
+    return packet->one_origin ? next_group(packet, &packet->object, instance, waiting, true) : next_group(packet, &packet->object, instance, waiting, false);
 }

@@ -6,13 +6,23 @@
 /* A chunk is one vector of rays: a wave, or half of one. Sets of chunks are bits. */
 enum { WAVE_CHUNKS = TRACE_LANES / VECTOR_LANES, MAX_CHUNKS = TRACE_MAX_WAVES * WAVE_CHUNKS };
 
+typedef VECTOR(lane_bits, MAX_CHUNKS) all_lane_bits;
+
+/* Some of a batch's rays. */
+union ray_set {
+    uint16_t waves[TRACE_MAX_WAVES];
+    lane_bits chunks[MAX_CHUNKS];
+    all_lane_bits all;
+};
+
 /* A chunk in one level's space, with the axes rotated as the triangle test wants them. */
 struct chunk {
     floats inverse[3], bias[3];
     integers entry, exit; /* A ray that is not in the group, or has ended, has EXIT_NEVER. */
-    floats origin[3], slopes[2], direction_z;
-    integers members;
     integers passed; /* The last box. */
+    floats slopes[2], direction_z;
+    integers members;
+    floats origin[3]; /* Unless the packet has only one. */
 };
 
 struct range {
@@ -25,24 +35,23 @@ struct frustum {
     int32_t entry, exit;
     /* The sheared ray in the middle, and how far the others' slopes and sheared origins are from its. */
     float origin[3], slopes[2], slope_radii[2], origin_radii[2], reach;
-    bool one_origin;
-};
+    };
 
 /* The rays that go through one level together. They share an octant, and in a bottom level a dominant axis. */
 struct group {
     const uint8_t *structure;
     uint8_t axes[4];
     uint32_t planes[2][3]; /* Offsets in a node. */
-    uint32_t octant, chunk_set;
+    uint32_t octant, chunk_set, depth;
     uint32_t instance, rules;
     struct frustum frustum;
     _Alignas(64) struct chunk chunks[MAX_CHUNKS];
 };
 
-/* Rays that wait for a group: some lanes of each of a set of chunks. */
+/* Rays that wait for a group. Only the chunks in the set count. */
 struct waiting {
     uint32_t chunk_set;
-    uint16_t lanes[MAX_CHUNKS];
+    union ray_set rays;
 };
 
 /* A child that a group had yet to visit when its packet gave up. Without a node, `slot` is the reference of the
@@ -57,10 +66,12 @@ struct packet {
     struct trace_request *const *requests;
     const struct structure_header *top;
     uint32_t flags, instance_mask;
+    bool one_origin;
+    bool some_stop; /* Some request cannot consider candidates. */
     uint32_t waves_with_candidates;
-    struct wave_rays *rays[TRACE_MAX_WAVES];
-    uint16_t candidates[TRACE_MAX_WAVES]; /* Lanes whose candidate has not been considered yet. */
-    uint16_t returned[TRACE_MAX_WAVES];   /* Lanes that must start again in the other loop. */
+    struct wave_rays *rays[MAX_CHUNKS]; /* Moved along, so that the chunk comes first. */
+    union ray_set candidates;           /* Whose candidate has not been considered yet. */
+    union ray_set returned;             /* That must start again in the other loop. */
     struct rule_cache rule_cache;
     /* Cycles that it may yet lose to the other loop before it gives up, and leaves its rays to that. */
     int32_t credit;
@@ -71,8 +82,7 @@ struct packet {
 };
 
 /* A chunk's part of a member of struct wave_rays. */
-#define CHUNK_OF(type, packet, chunk, member) \
-    (*(type *)((packet)->rays[(chunk) / WAVE_CHUNKS]->member + (chunk) % WAVE_CHUNKS * VECTOR_LANES))
+#define CHUNK_OF(type, packet, chunk, member) (*(type *)(packet)->rays[chunk]->member)
 
 /* After some rays have become shorter, or ended. */
 INLINE void shorten_frustum(struct group *group)

@@ -63,7 +63,7 @@ static bool visit_node(struct packet *packet, struct group *group, uint32_t refe
 /* Like the other visits, it returns false if the packet has given up. The rays that it has not begun still wait. */
 static bool enter_instance(struct packet *packet, uint32_t reference, struct waiting *waiting, bool from_world)
 {
-    const struct instance *instance = (const void *)((const uint8_t *)packet->top + bvh_offset(reference));
+    const struct instance *instance = structure_instance(packet->top, instance_index(reference));
     struct group *group = &packet->object;
     group->instance = instance_index(reference);
     group->rules = find_rules(&packet->rule_cache, packet->flags, instance);
@@ -91,12 +91,25 @@ static bool visit_instance(struct packet *packet, uint32_t reference, uint32_t c
     struct waiting *waiting = &packet->at_instance;
     waiting->chunk_set = chunk_set;
     FOR_EACH_BIT (i, chunk_set)
-        waiting->lanes[i] = lanes_of(packet->world.chunks[i].passed);
+        waiting->rays.chunks[i] = lanes_of(packet->world.chunks[i].passed);
     bool going = enter_instance(packet, reference, waiting, true);
     shorten_frustum(&packet->world);
     if (!going)
         packet->pending[packet->pending_count++] = (struct pending){ .slot = reference };
     return going;
+}
+
+INLINE bool can_follow(const struct packet *packet, const struct group *group, uint32_t child)
+{
+    const struct structure_header *structure = (const void *)group->structure;
+    bool in_top = group == &packet->world;
+    if (in_top != !!(child & BVH_TOP))
+        return false;
+    if (bvh_kind(child) == BVH_NODE)
+        return group->depth < BVH_MAX_DEPTH && bvh_offset(child) + sizeof(struct bvh_node) <= structure->size;
+    if (bvh_kind(child) == BVH_TRIANGLES)
+        return !in_top && bvh_offset(child) + sizeof(struct bvh_leaf) <= structure->size;
+    return item_is_inside(structure, child);
 }
 
 INLINE bool visit_child(struct packet *packet, struct group *group, const struct bvh_node *node, uint32_t slot,
@@ -106,6 +119,11 @@ INLINE bool visit_child(struct packet *packet, struct group *group, const struct
     const void *place = group->structure + bvh_offset(child);
     struct box box = child_box(group, node, slot);
     packet->credit -= VISIT_COST;
+    if (UNLIKELY(!can_follow(packet, group, child))) {
+        report_damaged_tree(packet->launch);
+        group->frustum.exit = EXIT_NEVER;
+        return true;
+    }
     if (bvh_kind(child) == BVH_NODE)
         return !(passed = narrow_to_box(packet, group, &box, chunk_set)) || visit_node(packet, group, child, passed);
     if (bvh_kind(child) == BVH_TRIANGLES) {
@@ -126,7 +144,8 @@ static bool visit_node(struct packet *packet, struct group *group, uint32_t refe
     const uint64_t *order = packet->flags & RAY_ACCEPT_FIRST_HIT ? &natural : &node->orders[group->octant];
     i32x16 entry, chosen = frustum_test_node(group, node, &entry);
     bool going = true;
-    for (uint32_t left = lanes_in_order(to_bytes(chosen), order); left;) {
+ group->depth++;
+ for (uint32_t left = lanes_in_order(to_bytes(chosen), order); left;) {
         uint32_t last = 31 - __builtin_clz(left), slot = *order >> 4 * last & 15;
         left ^= 1u << last;
         if (((const int32_t *)&entry)[slot] >= group->frustum.exit)
@@ -136,7 +155,8 @@ static bool visit_node(struct packet *packet, struct group *group, uint32_t refe
             going = visit_child(packet, group, node, slot, chunk_set);
         else
             packet->pending[packet->pending_count++] = (struct pending){ node, slot, chunk_set };
-    }
+ }
+ group->depth--;
     return going;
 }
 
@@ -159,14 +179,14 @@ INLINE void hand(const struct packet *packet, uint32_t chunk, uint32_t lanes, ui
 static void hand_over(struct packet *packet, struct group *group)
 {
     uint32_t instance = BVH_EMPTY;
-    uint16_t inside[MAX_CHUNKS] = { 0 };
+    union ray_set inside = { 0 };
     while (packet->pending_count) {
         struct pending pending = packet->pending[--packet->pending_count];
         if (!pending.node) {
             instance = pending.slot;
             group = &packet->object;
             FOR_EACH_BIT (i, packet->at_instance.chunk_set)
-                hand(packet, i, packet->at_instance.lanes[i], instance, EXIT_NEVER);
+                hand(packet, i, packet->at_instance.rays.chunks[i], instance, EXIT_NEVER);
             continue;
         }
         struct box box = child_box(group, pending.node, pending.slot);
@@ -174,11 +194,11 @@ static void hand_over(struct packet *packet, struct group *group)
             integers distances;
             uint32_t lanes = lanes_of(passes_box(&group->chunks[i], &box, &distances));
             hand(packet, i, lanes, pending.node->children[pending.slot], distances);
-            inside[i] |= instance == BVH_EMPTY ? 0 : lanes;
+            inside.chunks[i] |= instance == BVH_EMPTY ? 0 : lanes;
         }
     }
     FOR_EACH_BIT (i, instance == BVH_EMPTY ? 0 : group->chunk_set)
-        hand(packet, i, inside[i], instance | ALREADY_INSIDE, EXIT_NEVER);
+        hand(packet, i, inside.chunks[i], instance | ALREADY_INSIDE, EXIT_NEVER);
 }
 
 /* Leaves in `waiting` the rays that it has not begun. */
@@ -205,62 +225,71 @@ static void trace_packet(struct packet *packet, struct waiting *waiting)
 #define PACKET_SPREAD 0.125f
 enum { PACKET_MIN_RAYS = 8 };
 
-/* Gathers the new rays that run close to one of them, in the same structure and with the same flags. */
-INLINE uint32_t gather_packet(struct packet *packet, uint32_t wave, uint32_t count, uint16_t *undecided,
+/* Gathers the new rays that run close to a wave's first, in the same structure and with the same flags. Returns how
+ * many there are. */
+INLINE uint32_t gather_packet(struct packet *packet, uint32_t wave, uint32_t count, union ray_set *undecided,
                               struct waiting *waiting)
 {
-    const struct wave_rays *rays = packet->rays[wave];
-    uint32_t lane = __builtin_ctz(undecided[wave]), total = 0;
-    packet->top = wave_structure(rays, lane);
-    packet->flags = rays->flags[lane];
-    packet->instance_mask = rays->instance_mask[lane];
+    const struct wave_rays *first = packet->requests[wave]->rays;
+    uint32_t lane = __builtin_ctz(undecided->waves[wave]), total = 0, chunk_set = 0;
+    const struct structure_header *top = packet->top = wave_structure(first, lane);
+    uint32_t flags = packet->flags = first->flags[lane], mask = packet->instance_mask = first->instance_mask[lane];
     float origin[3], direction[3], turn = 0, shift = 0;
 #pragma unroll
     for (int i = 0; i < 3; i++) {
-        origin[i] = rays->origin[i][lane];
-        direction[i] = rays->direction[i][lane];
+        origin[i] = first->origin[i][lane];
+        direction[i] = first->direction[i][lane];
         turn = MAX(turn, __builtin_fabsf(direction[i]) * PACKET_SPREAD);
-        shift = MAX(shift, (packet->top->bounds[1][i] - packet->top->bounds[0][i]) * (PACKET_SPREAD / 2));
+        shift = MAX(shift, (top->bounds[1][i] - top->bounds[0][i]) * (PACKET_SPREAD / 2));
     }
-    waiting->chunk_set = 0;
+    integers shifts = 0;
+    waiting->rays.all = 0;
     for (uint32_t index = wave * WAVE_CHUNKS; index < count * WAVE_CHUNKS; index++) {
-        integers unlike = (CHUNK_OF(integers, packet, index, structure[0]) ^ (int32_t)rays->structure[0][lane]) |
-                          (CHUNK_OF(integers, packet, index, structure[1]) ^ (int32_t)rays->structure[1][lane]) |
-                          (CHUNK_OF(integers, packet, index, flags) ^ (int32_t)packet->flags) |
-                          (CHUNK_OF(integers, packet, index, instance_mask) ^ (int32_t)packet->instance_mask) |
-                          (CHUNK_OF(integers, packet, index, status) ^ RAY_NEW);
-        integers close = unlike == 0;
+        integers unlike = (CHUNK_OF(integers, packet, index, structure[0]) ^ (int32_t)(uintptr_t)top) |
+                          (CHUNK_OF(integers, packet, index, structure[1]) ^ (int32_t)((uintptr_t)top >> 32)) |
+                          (CHUNK_OF(integers, packet, index, flags) ^ (int32_t)flags) |
+                          (CHUNK_OF(integers, packet, index, instance_mask) ^ (int32_t)mask);
+        /* As integers, so that a NaN is the farthest. */
+        integers turned = 0, shifted = 0;
 #pragma unroll
-        for (int i = 0; i < 3; i++)
-            close &= (ABS(CHUNK_OF(floats, packet, index, direction[i]) - direction[i]) < turn) &
-                     (ABS(CHUNK_OF(floats, packet, index, origin[i]) - origin[i]) <= shift);
-        uint32_t first = index % WAVE_CHUNKS * VECTOR_LANES;
-        uint32_t lanes = waiting->lanes[index] = lanes_of(close) & undecided[index / WAVE_CHUNKS] >> first;
-        waiting->chunk_set |= (uint32_t)!!lanes << index;
-        undecided[index / WAVE_CHUNKS] &= ~(lanes << first);
+        for (int i = 0; i < 3; i++) {
+            turned = INTEGER_MAX(turned, (integers)ABS(CHUNK_OF(floats, packet, index, direction[i]) - direction[i]));
+            shifted = INTEGER_MAX(shifted, (integers)ABS(CHUNK_OF(floats, packet, index, origin[i]) - origin[i]));
+        }
+        integers close = (unlike == 0) & ((floats)turned < turn) & ((floats)shifted <= shift) &
+                         lanes_from_bits(undecided->chunks[index]);
+        shifts |= shifted & close;
+        uint32_t lanes = waiting->rays.chunks[index] = lanes_of(close);
+        chunk_set |= (uint32_t)!!lanes << index;
         total += __builtin_popcount(lanes);
     }
+    packet->one_origin = !lanes_of(shifts != 0);
+    waiting->chunk_set = chunk_set;
     return total;
 }
 
-/* Takes the finished rays out of their requests, and makes the returned ones new again. */
-INLINE void conclude(struct packet *packet, const struct waiting *taken, const struct waiting *not_begun,
-                     const floats *lengths)
+/* Traces the rays, and takes those that it finishes out of their requests. */
+INLINE void trace_gathered(struct packet *packet, uint32_t count, const struct waiting *taken)
 {
-    FOR_EACH_BIT (i, taken->chunk_set) {
-        struct trace_request *request = packet->requests[i / WAVE_CHUNKS];
-        uint32_t first = i % WAVE_CHUNKS * VECTOR_LANES;
-        uint32_t returned = taken->lanes[i] & packet->returned[i / WAVE_CHUNKS] >> first;
-        uint32_t finished = taken->lanes[i] & ~(returned | request->handed >> first);
-        finished &= not_begun->chunk_set >> i & 1 ? ~not_begun->lanes[i] : ~0u;
-        request->lanes &= ~(finished << first);
-        if (request->consider)
-            continue;
-        SET_WHERE(integers, CHUNK_OF(integers, packet, i, status), lanes_from_bits(finished), RAY_DONE);
-        if (UNLIKELY(returned)) {
-            SET_WHERE(floats, CHUNK_OF(floats, packet, i, committed.t), lanes_from_bits(returned), lengths[i]);
-            SET_WHERE(integers, CHUNK_OF(integers, packet, i, committed.type), lanes_from_bits(returned), HIT_NONE);
-        }
+    floats lengths[MAX_CHUNKS];
+    FOR_EACH_BIT (i, packet->some_stop ? taken->chunk_set : 0)
+        lengths[i] = CHUNK_OF(floats, packet, i, committed.t);
+    struct waiting waiting = *taken;
+    packet->returned.all = 0;
+    trace_packet(packet, &waiting);
+    FOR_EACH_BIT (i, waiting.chunk_set)
+        packet->returned.chunks[i] |= waiting.rays.chunks[i];
+    for (uint32_t i = 0; i < count; i++) {
+        struct trace_request *request = packet->requests[i];
+        uint32_t finished = taken->rays.waves[i] & ~(packet->returned.waves[i] | request->handed);
+        request->lanes &= ~finished;
+        if (!request->consider)
+            set_lanes(request->rays->status, finished, RAY_DONE);
+    }
+    FOR_EACH_BIT (i, packet->some_stop ? taken->chunk_set : 0) {
+        integers returned = lanes_from_bits(packet->returned.chunks[i]);
+        SET_WHERE(floats, CHUNK_OF(floats, packet, i, committed.t), returned, lengths[i]);
+        SET_WHERE(integers, CHUNK_OF(integers, packet, i, committed.type), returned, HIT_NONE);
     }
 }
 
@@ -281,28 +310,26 @@ void ISA_NAME(trace_packets)(struct trace_request *const *requests, uint32_t cou
     struct packet packet;
     packet.launch = requests[0]->launch;
     packet.requests = requests;
-    packet.waves_with_candidates = packet.pending_count = 0;
+    packet.waves_with_candidates = packet.pending_count = packet.some_stop = 0;
     packet.rule_cache = (struct rule_cache){ 0 };
-    uint16_t undecided[TRACE_MAX_WAVES];
+    packet.candidates.all = 0;
+ packet.world.depth = packet.object.depth = 0;
+    union ray_set undecided = { 0 };
     for (uint32_t i = 0; i < count; i++) {
-        packet.rays[i] = requests[i]->rays;
-        packet.candidates[i] = packet.returned[i] = 0;
-        undecided[i] = requests[i]->lanes;
+        for (uint32_t k = 0; k < WAVE_CHUNKS; k++)
+            packet.rays[i * WAVE_CHUNKS + k] = (struct wave_rays *)&requests[i]->rays->status[k * VECTOR_LANES];
+        undecided.waves[i] = requests[i]->lanes & (requests[i]->consider ? ~0u : lanes_equal(requests[i]->rays->status, RAY_NEW));
+        packet.some_stop |= !requests[i]->consider;
     }
     for (uint32_t wave = 0, failures = 0; wave < count && failures < 2; wave++) {
-        while (undecided[wave] && may_lead(packet.rays[wave], undecided[wave])) {
-            struct waiting taken, waiting;
-            if (gather_packet(&packet, wave, count, undecided, &taken) < PACKET_MIN_RAYS) {
+        while (undecided.waves[wave] && may_lead(requests[wave]->rays, undecided.waves[wave])) {
+            struct waiting taken;
+            if (gather_packet(&packet, wave, count, &undecided, &taken) < PACKET_MIN_RAYS) {
                 failures++;
                 break;
             }
-            floats lengths[MAX_CHUNKS];
-            FOR_EACH_BIT (i, taken.chunk_set)
-                if (!requests[i / WAVE_CHUNKS]->consider)
-                    lengths[i] = CHUNK_OF(floats, &packet, i, committed.t);
-            waiting = taken;
-            trace_packet(&packet, &waiting);
-            conclude(&packet, &taken, &waiting, lengths);
+            trace_gathered(&packet, count, &taken);
+            undecided.all &= ~taken.rays.all;
         }
     }
 }

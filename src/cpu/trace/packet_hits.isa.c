@@ -1,21 +1,26 @@
 /* A packet's rays against triangles and boxes, a chunk at a time. */
 #include "cpu/trace/packet.h"
 
+INLINE void end_rays(struct chunk *chunk, integers which)
+{
+    SET_WHERE(integers, chunk->exit, which, EXIT_NEVER);
+    chunk->passed &= ~which;
+}
+
 static void consider_candidates(struct packet *packet, uint32_t wave)
 {
     const struct trace_request *request = packet->requests[wave];
-    uint32_t lanes = packet->candidates[wave];
-    packet->candidates[wave] = 0;
-    packet->waves_with_candidates &= ~(1u << wave);
-    request->consider(request, lanes);
-    for (uint32_t i = wave * WAVE_CHUNKS; i < (wave + 1) * WAVE_CHUNKS; i++, lanes >>= VECTOR_LANES) {
+    request->consider(request, packet->candidates.waves[wave]);
+#pragma unroll
+    for (uint32_t k = 0; k < WAVE_CHUNKS; k++) {
+        uint32_t i = wave * WAVE_CHUNKS + k;
         struct chunk *chunk = &packet->object.chunks[i];
-        integers considered = lanes_from_bits(lanes);
-        integers ended = considered & (CHUNK_OF(integers, packet, i, status) == RAY_DONE);
+        integers considered = lanes_from_bits(packet->candidates.chunks[i]);
         SET_WHERE(integers, chunk->exit, considered, EXIT_LIMIT(integers, CHUNK_OF(floats, packet, i, committed.t)));
-        SET_WHERE(integers, chunk->exit, ended, EXIT_NEVER);
-        chunk->passed &= ~ended;
+        end_rays(chunk, considered & (CHUNK_OF(integers, packet, i, status) == RAY_DONE));
     }
+    packet->candidates.waves[wave] = 0;
+    packet->waves_with_candidates &= ~(1u << wave);
 }
 
 INLINE void finish_leaf(struct packet *packet)
@@ -25,42 +30,43 @@ INLINE void finish_leaf(struct packet *packet)
     shorten_frustum(&packet->object);
 }
 
-INLINE void end_rays(struct chunk *chunk, integers which)
-{
-    SET_WHERE(integers, chunk->exit, which, EXIT_NEVER);
-    chunk->passed &= ~which;
-}
-
 /* False if the rays cannot wait here for their candidate, and have been returned instead. */
 INLINE bool await_candidates(struct packet *packet, uint32_t index, integers which)
 {
-    uint32_t wave = index / WAVE_CHUNKS, lanes = lanes_of(which) << index % WAVE_CHUNKS * VECTOR_LANES;
-    if (!packet->requests[wave]->consider) {
-        packet->returned[wave] |= lanes;
+    uint32_t wave = index / WAVE_CHUNKS, lanes = lanes_of(which);
+    if (UNLIKELY(packet->some_stop) && !packet->requests[wave]->consider) {
+        packet->returned.chunks[index] |= lanes;
         end_rays(&packet->object.chunks[index], which);
         return false;
     }
-    packet->candidates[wave] |= lanes;
+    packet->candidates.chunks[index] |= lanes;
     packet->waves_with_candidates |= (uint32_t)!!lanes << wave;
     return true;
 }
 
-#define SET_HIT(type, member, value) \
-    SET_WHERE(type, *(type *)(to->member + index % WAVE_CHUNKS * VECTOR_LANES), which, value)
+#define SET_HIT(type, member, value) SET_WHERE(type, *(type *)to->member, which, value)
 
-INLINE void identify(const struct packet *packet, struct wave_hits *to, uint32_t index, integers which, uint32_t type,
-                     uint32_t geometry, uint32_t primitive)
+struct identity {
+    int32_t type, instance, geometry, primitive;
+};
+
+INLINE void identify(struct wave_hits *to, integers which, struct identity identity)
 {
-    SET_HIT(integers, type, (int32_t)type);
-    SET_HIT(integers, instance, (int32_t)packet->object.instance);
-    SET_HIT(integers, geometry, (int32_t)(geometry & BVH_GEOMETRY_MASK));
-    SET_HIT(integers, primitive, (int32_t)primitive);
+    SET_HIT(integers, type, identity.type);
+    SET_HIT(integers, instance, identity.instance);
+    SET_HIT(integers, geometry, identity.geometry & BVH_GEOMETRY_MASK);
+    SET_HIT(integers, primitive, identity.primitive);
 }
 
-/* A chunk with some rays whose lines meet a triangle. */
+/* One triangle of a leaf against some chunks. */
 struct meeting {
-    floats edges[3];
-    integers rays, on_edge;
+    const struct bvh_leaf *leaf;
+    uint32_t triangle, chunk_set;
+    float depths[3]; /* Its vertices' z, from the origin if there is only one. */
+    struct {
+        floats edges[3];
+        floats margin; /* NaN for a ray that has not passed the leaf's box. */
+    } chunks[MAX_CHUNKS];
 };
 
 struct chunk_hits {
@@ -68,16 +74,17 @@ struct chunk_hits {
     integers clockwise, rays;
 };
 
-__attribute__((noinline, cold)) static void decide_edges(const struct group *group, const struct chunk *chunk,
-                                                         const struct bvh_leaf *leaf, uint32_t triangle, uint32_t lanes,
-                                                         struct chunk_hits *hits)
+static void decide_edges(const struct packet *packet, const struct meeting *meeting, uint32_t index,
+                         struct chunk_hits *hits)
 {
-    FOR_EACH_BIT (i, lanes) {
-        struct sheared_ray ray = { { chunk->origin[0][i], chunk->origin[1][i], chunk->origin[2][i] },
-                                   { chunk->slopes[0][i], chunk->slopes[1][i] },
-                                   chunk->direction_z[i] };
+    const struct group *group = &packet->object;
+    const struct chunk *chunk = &group->chunks[index];
+    FOR_EACH_BIT (i, lanes_of(meeting->chunks[index].margin == 0)) {
+        struct sheared_ray ray = { .slopes = { chunk->slopes[0][i], chunk->slopes[1][i] }, chunk->direction_z[i] };
+        for (int k = 0; k < 3; k++)
+            ray.origin[k] = packet->one_origin ? group->frustum.origin[k] : chunk->origin[k][i];
         struct triangle_hit hit = { 0 };
-        hits->rays[i] = -test_on_edge(leaf, triangle, group->axes, &ray, &hit);
+        hits->rays[i] = -test_on_edge(meeting->leaf, meeting->triangle, group->axes, &ray, &hit);
         hits->t[i] = hit.t;
         hits->clockwise[i] = -hit.clockwise;
         for (int k = 0; k < 3; k++)
@@ -85,67 +92,77 @@ __attribute__((noinline, cold)) static void decide_edges(const struct group *gro
     }
 }
 
-INLINE void take_hits(struct packet *packet, const struct bvh_leaf *leaf, uint32_t triangle, uint32_t index,
-                      const struct meeting *meeting)
+INLINE struct chunk_hits find_hits(const struct packet *packet, const struct meeting *meeting, uint32_t index)
 {
-    struct group *group = &packet->object;
-    struct chunk *chunk = &group->chunks[index];
-    uint32_t wave = index / WAVE_CHUNKS;
-    if (packet->candidates[wave] >> index % WAVE_CHUNKS * VECTOR_LANES & lanes_of(meeting->rays))
-        consider_candidates(packet, wave);
-
-    const float *apexes = leaf->axes[group->axes[2]].apexes, *edge_ends = leaf->axes[group->axes[2]].edge_ends;
-    floats az = apexes[triangle] - chunk->origin[2], bz = edge_ends[triangle ^ 1] - chunk->origin[2];
-    floats cz = edge_ends[triangle] - chunk->origin[2];
-    floats scale = 1 / (meeting->edges[0] + meeting->edges[1] + meeting->edges[2]);
-    struct chunk_hits hits = {
-        .weights = { meeting->edges[0] * scale, meeting->edges[1] * scale, meeting->edges[2] * scale },
-        .clockwise = ((integers)scale ^ (integers)chunk->direction_z) < 0,
-        .rays = meeting->rays,
-    };
-    hits.t = TRIANGLE_DISTANCE(az, bz, cz, hits.weights[1], hits.weights[2], chunk->direction_z);
-    if (UNLIKELY(lanes_of(meeting->on_edge)))
-        decide_edges(group, chunk, leaf, triangle, lanes_of(meeting->on_edge), &hits);
-
-    uint32_t geometry = leaf->geometries[triangle], rules = rules_for(group->rules, geometry);
-    bool opaque = rules & RULE_OPAQUE;
-    integers which = hits.rays & chunk->passed &
-                     TRIANGLE_IN_EXTENTS(hits.t, (floats)chunk->entry, CHUNK_OF(floats, packet, index, committed.t));
-    if (UNLIKELY(~rules & (RULE_SEES_TRIANGLE | RULE_SEES_CLOCKWISE)))
-        which &=
-            (hits.clockwise & -!!(rules & RULE_SEES_CLOCKWISE)) | (~hits.clockwise & -!!(rules & RULE_SEES_TRIANGLE));
-    if (!opaque && !await_candidates(packet, index, which))
-        return;
-
-    struct wave_hits *to = opaque ? &packet->rays[wave]->committed : &packet->rays[wave]->candidate;
-    identify(packet, to, index, which, HIT_TRIANGLE, geometry, leaf->primitives[triangle]);
-    SET_HIT(floats, t, hits.t);
-    SET_HIT(integers, kind,
-            (int32_t)rules_kind(group->rules, false) ^ (hits.clockwise & (HIT_KIND_FRONT ^ HIT_KIND_BACK)));
-    SET_HIT(floats, barycentrics[0], hits.weights[barycentric_vertex(geometry, 0)]);
-    SET_HIT(floats, barycentrics[1], hits.weights[barycentric_vertex(geometry, 1)]);
-    if (opaque && packet->flags & RAY_ACCEPT_FIRST_HIT)
-        end_rays(chunk, which);
-    else if (opaque)
-        SET_WHERE(integers, chunk->exit, which, EXIT_LIMIT(integers, hits.t));
+    const struct chunk *chunk = &packet->object.chunks[index];
+    const floats *edges = meeting->chunks[index].edges;
+    floats sum = edges[0] + edges[1] + edges[2], scale = 1 / sum, origin = packet->one_origin ? (floats)0 : chunk->origin[2];
+    floats az = meeting->depths[0] - origin, bz = meeting->depths[1] - origin, cz = meeting->depths[2] - origin;
+    floats v = edges[1] * scale, w = edges[2] * scale;
+    return (struct chunk_hits){ TRIANGLE_DISTANCE(az, bz, cz, v, w, chunk->direction_z),
+                                { edges[0] * scale, v, w },
+                                ((integers)sum ^ (integers)chunk->direction_z) < 0,
+                                meeting->chunks[index].margin >= 0 };
 }
 
-/* Returns whether any ray's line meets the triangle. */
-INLINE bool test_triangle(struct packet *packet, const struct bvh_leaf *leaf, uint32_t triangle, uint32_t chunk_set,
-                          bool one_origin)
+/* Most triangles are `plain`: both sides are seen, and no ray is on an edge. */
+INLINE void take_hits(struct packet *packet, const struct meeting *meeting, uint32_t rules, bool opaque, bool plain)
 {
-    struct group *group = &packet->object;
+    uint32_t geometry = meeting->leaf->geometries[meeting->triangle];
+    struct identity identity = { HIT_TRIANGLE, packet->object.instance, geometry, meeting->leaf->primitives[meeting->triangle] };
+    int32_t kind = rules_kind(packet->object.rules, false);
+    uint32_t first = barycentric_vertex(geometry, 0);
+    bool first_hit = packet->flags & RAY_ACCEPT_FIRST_HIT;
+    FOR_EACH_BIT (index, meeting->chunk_set) {
+        struct chunk *chunk = &packet->object.chunks[index];
+        struct chunk_hits hits = find_hits(packet, meeting, index);
+        if (!plain) {
+            decide_edges(packet, meeting, index, &hits);
+            hits.rays &= (hits.clockwise & -!!(rules & RULE_SEES_CLOCKWISE)) | (~hits.clockwise & -!!(rules & RULE_SEES_TRIANGLE));
+        }
+        struct wave_rays *rays = packet->rays[index];
+        integers which = hits.rays & chunk->passed &
+                         TRIANGLE_IN_EXTENTS(hits.t, (floats)chunk->entry, LOAD(floats, rays->committed.t));
+        if (!opaque && !await_candidates(packet, index, which))
+            continue;
+        struct wave_hits *to = opaque ? &rays->committed : &rays->candidate;
+        identify(to, which, identity);
+        SET_HIT(floats, t, hits.t);
+        SET_HIT(integers, kind, kind ^ (hits.clockwise & (HIT_KIND_FRONT ^ HIT_KIND_BACK)));
+        /* The program's vertex 2 follows its vertex 1. */
+        floats u = hits.weights[0], v = hits.weights[1], w = hits.weights[2];
+        integers is_u = -(first == 0), is_v = -(first == 1);
+        SET_HIT(floats, barycentrics[0], is_u ? u : is_v ? v : w);
+        SET_HIT(floats, barycentrics[1], is_u ? v : is_v ? w : u);
+        if (opaque && first_hit)
+            end_rays(chunk, which);
+        else if (opaque)
+            SET_WHERE(integers, chunk->exit, which, INTEGER_MIN((integers)hits.t, (integers)EXIT_LAST));
+    }
+}
+
+__attribute__((noinline)) static void take_other_hits(struct packet *packet, const struct meeting *meeting, uint32_t rules)
+{
+    take_hits(packet, meeting, rules, rules & RULE_OPAQUE, false);
+}
+
+/* Narrows the set to the chunks with a ray whose line meets the triangle. Returns whether one is on an edge. */
+INLINE bool test_edges(const struct group *group, struct meeting *meeting, bool one_origin)
+{
     float vertices[3][3];
 #pragma unroll
     for (int i = 0; i < 3; i++) {
         float origin = one_origin ? group->frustum.origin[i] : 0;
-        vertices[0][i] = leaf->axes[group->axes[i]].apexes[triangle] - origin;
-        vertices[1][i] = leaf->axes[group->axes[i]].edge_ends[triangle ^ 1] - origin;
-        vertices[2][i] = leaf->axes[group->axes[i]].edge_ends[triangle] - origin;
+        vertices[0][i] = meeting->leaf->axes[group->axes[i]].apexes[meeting->triangle] - origin;
+        vertices[1][i] = meeting->leaf->axes[group->axes[i]].edge_ends[meeting->triangle ^ 1] - origin;
+        vertices[2][i] = meeting->leaf->axes[group->axes[i]].edge_ends[meeting->triangle] - origin;
     }
-    struct meeting meetings[MAX_CHUNKS];
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        meeting->depths[i] = vertices[i][2];
     uint32_t met = 0;
-    FOR_EACH_BIT (index, chunk_set) {
+    integers on_edge = 0;
+    FOR_EACH_BIT (index, meeting->chunk_set) {
         const struct chunk *chunk = &group->chunks[index];
         floats x[3], y[3];
 #pragma unroll
@@ -154,23 +171,41 @@ INLINE bool test_triangle(struct packet *packet, const struct bvh_leaf *leaf, ui
             x[i] = SHEAR(one_origin ? (floats)vertices[i][0] : vertices[i][0] - chunk->origin[0], z, chunk->slopes[0]);
             y[i] = SHEAR(one_origin ? (floats)vertices[i][1] : vertices[i][1] - chunk->origin[1], z, chunk->slopes[1]);
         }
-        floats u = EDGE_FUNCTION(x[1], y[1], x[2], y[2]), v = EDGE_FUNCTION(x[2], y[2], x[0], y[0]);
-        floats w = EDGE_FUNCTION(x[0], y[0], x[1], y[1]), margin = MARGIN(floats, u, v, w);
-        integers rays = (margin >= 0) & chunk->passed;
-        meetings[index] = (struct meeting){ { u, v, w }, rays, (margin == 0) & rays };
-        met |= (uint32_t)!!lanes_of(rays) << index;
+        floats *edges = meeting->chunks[index].edges;
+        floats u = edges[0] = EDGE_FUNCTION(x[1], y[1], x[2], y[2]), v = edges[1] = EDGE_FUNCTION(x[2], y[2], x[0], y[0]);
+        floats w = edges[2] = EDGE_FUNCTION(x[0], y[0], x[1], y[1]);
+        floats margin = meeting->chunks[index].margin = (floats)((integers)MARGIN(floats, u, v, w) | ~chunk->passed);
+        on_edge |= margin == 0;
+        met |= (uint32_t)!!lanes_of(margin >= 0) << index;
     }
-    FOR_EACH_BIT (index, met)
-        take_hits(packet, leaf, triangle, index, &meetings[index]);
-    return met;
+    meeting->chunk_set = met;
+    return lanes_of(on_edge);
 }
 
 void packet_meet_triangles(struct packet *packet, const struct bvh_leaf *leaf, uint32_t triangles, uint32_t chunk_set)
 {
     bool met = false;
-    FOR_EACH_BIT (i, triangles)
-        met |= packet->object.frustum.one_origin ? test_triangle(packet, leaf, i, chunk_set, true)
-                                                 : test_triangle(packet, leaf, i, chunk_set, false);
+    struct meeting meeting;
+    meeting.leaf = leaf;
+    FOR_EACH_BIT (triangle, triangles) {
+        meeting.triangle = triangle;
+        meeting.chunk_set = chunk_set;
+        bool on_edge = packet->one_origin ? test_edges(&packet->object, &meeting, true) : test_edges(&packet->object, &meeting, false);
+        if (!meeting.chunk_set)
+            continue;
+        met = true;
+        /* A ray takes its candidates one at a time. */
+        FOR_EACH_BIT (i, packet->waves_with_candidates ? meeting.chunk_set : 0)
+            if (packet->candidates.chunks[i] & lanes_of(meeting.chunks[i].margin >= 0))
+                consider_candidates(packet, i / WAVE_CHUNKS);
+        uint32_t rules = rules_for(packet->object.rules, leaf->geometries[triangle]);
+        if (on_edge || ~rules & RULE_SEES_BOTH_SIDES)
+            take_other_hits(packet, &meeting, rules);
+        else if (rules & RULE_OPAQUE)
+            take_hits(packet, &meeting, rules, true, true);
+        else
+            take_hits(packet, &meeting, rules, false, true);
+    }
     if (met)
         finish_leaf(packet);
 }
@@ -178,14 +213,12 @@ void packet_meet_triangles(struct packet *packet, const struct bvh_leaf *leaf, u
 void packet_meet_box(struct packet *packet, const struct bvh_box *box, uint32_t chunk_set)
 {
     uint32_t rules = rules_for(packet->object.rules, box->geometry);
-    bool opaque = rules & RULE_OPAQUE;
     if (!(rules & RULE_SEES_BOX))
         return;
-    FOR_EACH_BIT (i, chunk_set) {
-        integers which = packet->object.chunks[i].passed;
-        if (await_candidates(packet, i, which))
-            identify(packet, &packet->rays[i / WAVE_CHUNKS]->candidate, i, which,
-                     opaque ? HIT_PROCEDURAL_OPAQUE : HIT_PROCEDURAL, box->geometry, box->primitive);
-    }
+    struct identity identity = { rules & RULE_OPAQUE ? HIT_PROCEDURAL_OPAQUE : HIT_PROCEDURAL, packet->object.instance,
+                                 box->geometry, box->primitive };
+    FOR_EACH_BIT (i, chunk_set)
+        if (await_candidates(packet, i, packet->object.chunks[i].passed))
+            identify(&packet->rays[i]->candidate, packet->object.chunks[i].passed, identity);
     finish_leaf(packet);
 }

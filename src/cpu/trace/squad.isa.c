@@ -16,7 +16,7 @@ struct squad {
     struct aimed_chunk chunks[SQUAD_CHUNKS];
     const uint8_t *structure;
     const struct instance *instance; /* When the top level has only this one, in whose space the rays start. */
-    uint32_t instance_index, rules, root;
+    uint32_t instance_index, rules, root, node_limit, leaf_limit;
     float bounds[2][3]; /* Around all the rays, from end to end. */
     uint32_t dealt;     /* No ray has more entries. */
     uint64_t dealt_to;
@@ -127,9 +127,9 @@ INLINE uint64_t rays_that_pass(const struct squad *squad, const struct bvh_node 
 /* A ray's own step costs as much as testing this many boxes against a chunk. */
 enum { STEP_COST = 6 };
 
-static void deal(struct squad *squad, uint32_t reference, uint64_t lanes)
+static void deal(struct squad *squad, uint32_t reference, uint64_t lanes, uint32_t depth)
 {
-    if (bvh_kind(reference) == BVH_NODE && __builtin_popcountll(lanes) > 2) {
+ if (bvh_kind(reference) == BVH_NODE && reference < squad->node_limit && depth < BVH_MAX_DEPTH && __builtin_popcountll(lanes) > 2) {
         const struct bvh_node *node = (const void *)(squad->structure + bvh_offset(reference));
         uint32_t slots = children_in_bounds(squad, node), chunks = chunks_with(lanes),
                  count = __builtin_popcount(slots);
@@ -143,8 +143,7 @@ static void deal(struct squad *squad, uint32_t reference, uint64_t lanes)
             }
             squad->dealt += __builtin_popcount(met) - 1;
             FOR_EACH_BIT (slot, met)
-                deal(squad, node->children[slot], passed[slot]);
-            return;
+                deal(squad, node->children[slot], passed[slot], depth + 1); return;
         }
     }
     squad->dealt_to |= lanes;
@@ -170,8 +169,8 @@ INLINE void make_walkers(const struct squad *squad, struct trace_request *const 
         ENTRY_OFFSETS((integers)inverse[0] >> 31, (integers)inverse[1] >> 31, (integers)inverse[2] >> 31);
     floats t_max = RAYS_OF(floats, requests, index, committed.t);
     scatter_quads(walkers, 0, 0, WORDS(1), (floats)chunk->entry, (floats)chunk->exit);
-    scatter_quads(walkers, level + offsetof(struct box_ray, inverse), inverse[0], inverse[1], inverse[2], inverse[2]);
-    scatter_quads(walkers, level + offsetof(struct box_ray, bias), bias[0], bias[1], bias[2], bias[2]);
+    scatter_quads(walkers, level + offsetof(struct box_ray, inverse), inverse[0], inverse[1], inverse[2], WORDS(squad->node_limit));
+    scatter_quads(walkers, level + offsetof(struct box_ray, bias), bias[0], bias[1], bias[2], WORDS(squad->leaf_limit));
     scatter_quads(walkers, level + offsetof(struct box_ray, structure), WORDS((uintptr_t)squad->structure),
                   WORDS((uintptr_t)squad->structure >> 32), (floats)offsets, (floats)EXIT_OFFSETS(offsets));
     if (!squad->instance) {
@@ -205,6 +204,8 @@ INLINE bool find_root(struct walk *walk, struct squad *squad, const struct wave_
     }
     squad->structure = (const uint8_t *)structure;
     squad->root = structure->root;
+ squad->node_limit = reference_limit(structure, sizeof(struct bvh_node));
+ squad->leaf_limit = reference_limit(structure, sizeof(struct bvh_leaf));
     return squad->root != BVH_EMPTY;
 }
 
@@ -215,6 +216,7 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
     const struct wave_rays *rays = requests[first / TRACE_LANES]->rays;
     if (!find_root(walk, &squad, rays, first % TRACE_LANES))
         return;
+    walk->two_levels |= !squad.instance;
     uint64_t finite = 0;
     FOR_EACH_BIT (i, chunks_with(lanes))
         finite |= (uint64_t)aim_chunk(&squad, requests, i) << i * VECTOR_LANES;
@@ -232,7 +234,7 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
         bound_squad(&squad, lanes);
         squad.dealt = 1;
         squad.dealt_to = 0;
-        deal(&squad, squad.root, lanes);
+        deal(&squad, squad.root, lanes, 0);
         lanes = squad.dealt_to;
     }
     FOR_EACH_BIT (i, chunks_with(lanes)) {
@@ -250,6 +252,10 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
             walker->rays = (struct wave_rays *)&request->rays->status[base + k];
             walker->instance = squad.instance_index;
             walker->rules = squad.rules;
+            if (squad.instance)
+                walker->top.node_limit = 0;
+            else
+                walker->bottom.node_limit = walker->bottom.leaf_limit = 0;
             walker->references[0] = BVH_EMPTY;
             if (!first_hit)
                 walker->distances[0] = INT32_MIN;

@@ -44,15 +44,29 @@ __attribute__((noinline, cold, unused)) static bool test_on_edge(const struct bv
     return triangle_test(ray, vertices, hit);
 }
 
+/* A program can overwrite part of a structure, so every reference is checked before it is followed. Those to something
+ * of `size` bytes that lies within the structure are below this. */
+INLINE uint32_t reference_limit(const struct structure_header *structure, uint32_t size)
+{
+    return structure->size < size ? 0 : bvh_reference(BVH_EMPTY, MIN(structure->size, BVH_MAX_SIZE) - size) + BVH_TOP;
+}
+
 INLINE uint32_t instance_index(uint32_t reference)
 {
     return (bvh_offset(reference) - STRUCTURE_INSTANCES) / sizeof(struct instance);
 }
 
+INLINE bool item_is_inside(const struct structure_header *structure, uint32_t reference)
+{
+    return reference & BVH_TOP ? instance_index(reference) < structure->count
+                               : bvh_offset(reference) + sizeof(struct bvh_box) <= structure->size;
+}
+
 /* Which of the leaf's vertices is the program's vertex 1 (`which` is 0) or 2. */
 INLINE uint32_t barycentric_vertex(uint32_t geometry, uint32_t which)
 {
-    return (which ? 0x012 : 0x201) >> 4 * (geometry >> BVH_ROTATION_SHIFT & 3) & 3;
+    static const uint8_t vertices[4][2] = { { 1, 2 }, { 0, 1 }, { 2, 0 } };
+    return vertices[geometry >> BVH_ROTATION_SHIFT & 3][which];
 }
 
 /* The hit rules for one ray in one instance, as bits that a primitive's properties pick from. */
@@ -61,6 +75,7 @@ enum {
     RULE_SEES_BOX = 1 << 2,
     RULE_SEES_TRIANGLE = 1 << 8, /* And by 2 for a degenerate one, and by 4 for a clockwise one. */
     RULE_SEES_CLOCKWISE = RULE_SEES_TRIANGLE << 4,
+    RULE_SEES_BOTH_SIDES = RULE_SEES_TRIANGLE | RULE_SEES_CLOCKWISE,
     RULE_CLOCKWISE_IS_BACK = 1 << 4,
 
 };

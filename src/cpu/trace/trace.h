@@ -44,7 +44,7 @@ struct trace_request {
     uint8_t *memory; /* TRACE_RAY_BYTES for each lane in turn, aligned to 64. */
     uint32_t lanes;  /* A bit for each ray to advance. */
     uint32_t handed; /* Those of them that a packet has left half-way, with their stacks filled in. */
-    /* With this, rays do not stop. It is called for those that have a candidate, and may commit it, or end the search
+    /* With this, the rays are all new, and do not stop. It is called for those that have a candidate, and may commit it, or end the search
      * by making the status RAY_DONE. */
     void (*consider)(const struct trace_request *request, uint32_t lanes);
 };

@@ -42,10 +42,12 @@ INLINE uint32_t lanes16(i32x16 condition)
 #ifdef __AVX512F__
 typedef f32x16 floats;
 typedef i32x16 integers;
+typedef uint16_t lane_bits;
 #define lanes_of lanes16
 #else
 typedef f32x8 floats;
 typedef i32x8 integers;
+typedef uint8_t lane_bits;
 #define lanes_of lanes8
 #endif
 enum { VECTOR_LANES = sizeof(floats) / sizeof(float) };
@@ -173,10 +175,7 @@ INLINE __m256i spread_order(uint32_t order)
 /* Copies the words that the first eight numbers of an order name. */
 INLINE void copy_in_order(void *to, const void *sixteen, uint32_t order)
 {
-#if defined(__AVX512F__)
-    __m512i words = _mm512_permutexvar_epi32(_mm512_castsi256_si512(spread_order(order)), _mm512_loadu_si512(sixteen));
-    STORE(i32x8, to, ((i32x16)words).lo);
-#elif defined(__AVX2__)
+#ifdef __AVX2__
     __m256i lanes = spread_order(order);
     __m256 low = _mm256_permutevar8x32_ps(LOAD(f32x16, sixteen).lo, lanes);
     __m256 high = _mm256_permutevar8x32_ps(LOAD(f32x16, sixteen).hi, lanes);
@@ -187,11 +186,31 @@ INLINE void copy_in_order(void *to, const void *sixteen, uint32_t order)
 #endif
 }
 
-/* Keeps the pairs whose key is at most `limit`, in order, and returns how many. Touches up to 7 more of each. */
+#ifdef __AVX512F__
+INLINE i32x16 spread_whole_order(const uint64_t *order)
+{
+    i32x4 halves = (i32x4)_mm_cvtsi64_si128(*order);
+    return halves.xxxxxxxxyyyyyyyy >> (i32x16){ 0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28 };
+}
+
+INLINE i32x16 permute16(i32x16 x, i32x16 lanes) { return (i32x16)_mm512_permutexvar_epi32((__m512i)lanes, (__m512i)x); }
+INLINE i32x16 compress16(i32x16 x, uint32_t lanes) { return (i32x16)_mm512_mask_compress_epi32((__m512i)x, lanes, (__m512i)x); }
+#endif
+
+/* Keeps the pairs whose key is at most `limit`, in order, and returns how many. Touches up to 15 more of each. */
 INLINE uint32_t keep_up_to(int32_t limit, int32_t *keys, int32_t *values, uint32_t count)
 {
     uint32_t kept = 0;
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+    uint32_t i = 0;
+    do {
+        i32x16 key = LOAD(i32x16, keys + i), value = LOAD(i32x16, values + i);
+        uint32_t lanes = _bzhi_u32(lanes16(key <= limit), MIN(count - i, 16));
+        STORE(i32x16, keys + kept, compress16(key, lanes));
+        STORE(i32x16, values + kept, compress16(value, lanes));
+        kept += __builtin_popcount(lanes);
+    } while (UNLIKELY((i += 16) < count));
+#elif defined(__AVX2__)
     for (uint32_t i = 0; i < count; i += 8) {
         i32x8 key = LOAD(i32x8, keys + i), value = LOAD(i32x8, values + i);
         uint32_t mask = _bzhi_u32(lanes8(key <= limit), MIN(count - i, 8));

@@ -6,7 +6,11 @@
 
 /* A ray as the box test wants it, in one level's space. */
 struct box_ray {
-    f32x4 inverse, bias; /* The distance to a plane is plane * inverse + bias. */
+    /* The distance to a plane is plane * inverse + bias. The limits are on references. */
+    float inverse[3];
+    uint32_t node_limit;
+    float bias[3];
+    uint32_t leaf_limit;
     const uint8_t *structure;
     /* In a node, in units of 8 bytes: the planes that it enters by and its order, then those that it leaves by. */
     uint8_t offsets[2][4];
@@ -70,6 +74,7 @@ struct walk {
     struct walker *walkers[SLOTS];
     struct walker *waiting[SQUAD_RAYS];
     uint32_t waiting_count;
+    bool two_levels; /* Some ray may be in a top level. */
     const struct launch *launch;
     struct rule_cache rules;
 };
