@@ -47,16 +47,36 @@ TEST(triangles_of_ever_smaller_scales_do_not_make_too_deep_a_tree)
         expect_mesh(t, deserialized(t, serialized(t, build_mesh(t, mesh, build_modes[i]))), mesh);
 }
 
+TEST(nested_boxes_do_not_make_too_deep_a_tree)
+{
+    /* Each holds all those before it, and their centres lie ever further apart along each axis in turn. */
+    enum { BOXES = 720 };
+    D3D12_RAYTRACING_AABB boxes[BOXES];
+    for (uint32_t i = 0; i < BOXES; i++) {
+        float centre[3] = { 0 }, reach = 4 * exp2f(i / 60.0f);
+        uint32_t level = i / 20;
+        centre[level % 3] = ldexpf(1, (int)(level / 3) - 8);
+        boxes[i] = (D3D12_RAYTRACING_AABB){ centre[0] - reach, centre[1] - reach, centre[2] - reach, centre[0] + reach, centre[1] + reach, centre[2] + reach };
+    }
+    geometry_desc geometry = client_boxes(t, boxes, BOXES);
+    for (size_t i = 0; i < COUNT(build_modes); i++) {
+        uint64_t loaded = deserialized(t, serialized(t, client_build(t, client_bottom_inputs(&geometry, 1, build_modes[i]))));
+        struct hit hit = trace_down(t, top_over(t, loaded), 0, 0);
+        assert_int_equal(hit.candidates, BOXES);
+        assert_int_equal(hit.candidate_sum, BOXES * (BOXES - 1) / 2);
+    }
+}
+
 TEST(triangles_that_each_want_a_leaf_of_their_own_fit_the_size_that_was_asked_for)
 {
-    /* Groups of twelve around one centre each, every triangle a quarter the size of the one before. */
-    struct mesh mesh = make_soup(t, 12 * 40, 0, 0);
-    for (uint32_t i = 0; i < mesh.vertex_count; i++) {
-        uint32_t group = i / 36, level = i / 3 % 12;
-        float size = exp2f(-2.0f * level);
-        memcpy(mesh.vertices[i], (float[]){ size * (1 + (i % 3 == 1)), size * (i % 3 == 2), 64.0f * group },
-               sizeof(float[3]));
-    }
+    /* A dozen specks in one half of a box, a dozen in half of the rest, and so on. */
+    struct mesh mesh = make_soup(t, 12 * 24, 0, 0);
+    for (uint32_t i = 0; i < mesh.vertex_count; i++)
+        for (uint32_t axis = 0, level = i / 36; axis < 3; axis++) {
+            float side = ldexpf(1, -(int)((level + 2 - axis) / 3));
+            mesh.vertices[i][axis] = i % 3 ? mesh.vertices[i - i % 3][axis] + random_float(0, 1e-4f)
+                                           : side * (i == 0 ? 1 : random_float(axis == level % 3 ? 0.5f : 0, 1));
+        }
     expect_in_every_mode(t, mesh);
 }
 

@@ -3,10 +3,10 @@
 #include "cuda/kernels/bvh/common.h"
 
 /* The cuts that a build aims for, as a part of its quads, and beyond that. */
-#define CUT_SHARE 0.6f
+#define CUT_SHARE 0.5f
 enum { CUTS_ALWAYS = 256, MAX_PARTS = 1024 };
 /* A quad's box is not worth cutting unless it has this many times the least area that its parts could have. */
-#define MIN_WASTE 1.25f
+#define MIN_WASTE 1.6f
 
 struct grid {
     point origin;
