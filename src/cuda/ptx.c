@@ -15,6 +15,8 @@
 
 #define TRIPLE "nvptx64-nvidia-cuda"
 
+enum { RESIDENT_BLOCKS_MAX = 16 };
+
 extern const unsigned char cuda_bitcode[];
 extern const size_t cuda_bitcode_size;
 
@@ -80,6 +82,9 @@ static void add_entry(const struct program *program, struct ptx_entry desc)
     annotate(program, entry, "kernel", first);
     annotate(program, entry, "grid_constant", LLVMMDNodeInContext2(context, &first, 1));
     annotate(program, entry, "maxntidx", number(program, desc.threads));
+    /* The general texture routine would take a thread's registers for paths that it seldom runs. */
+    if (!desc.blocks && LLVMGetNamedFunction(program->module, "sample"))
+        desc.blocks = MIN(D3D12_CS_THREAD_GROUP_MAX_THREADS_PER_GROUP / desc.threads, RESIDENT_BLOCKS_MAX);
     if (desc.blocks)
         annotate(program, entry, "minctasm", number(program, desc.blocks));
     FOR_EACH_FUNCTION (function, program->module) {

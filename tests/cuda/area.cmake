@@ -5,3 +5,24 @@ target_link_libraries(cuda_simulator PRIVATE weft_headers m)
 set_target_properties(cuda_simulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1 C_VISIBILITY_PRESET hidden
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulator)
 add_dependencies(${program} cuda_simulator)
+target_link_libraries(${program} PRIVATE weft_internal)
+
+find_program(PTXAS ptxas PATHS /usr/local/cuda/bin)
+if(PTXAS)
+    set_tests_properties(${area} PROPERTIES ENVIRONMENT PTXAS=${PTXAS})
+endif()
+
+file(RELATIVE_PATH script ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_LIST_DIR}/on_gpu.sh)
+foreach(other api command_line compute meta raster rays resources sm5 structures textures traversal)
+    add_test(NAME ${other}_on_gpu COMMAND ${script} ../bin test_${other})
+    set_tests_properties(${other}_on_gpu PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()
+
+# The areas whose work is small enough to interpret.
+if(NOT WEFT_SANITIZE)
+    foreach(other compute rays resources sm5)
+        add_test(NAME ${other}_on_simulated_gpu COMMAND ../bin/test_${other})
+        set_tests_properties(${other}_on_simulated_gpu PROPERTIES TIMEOUT 900
+            ENVIRONMENT "WEFT_ADAPTER=cuda;LD_LIBRARY_PATH=../simulator")
+    endforeach()
+endif()

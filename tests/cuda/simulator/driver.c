@@ -1,5 +1,4 @@
-/* The driver's entry points. There is one GPU, and its work is done before a call returns.
- * With SIMULATOR_PTXAS naming NVIDIA's assembler, every module must satisfy that too. */
+/* The driver's entry points. There is one GPU, and its work is done before a call returns. */
 #include "cuda/driver.h"
 
 #include "execute.h"
@@ -98,19 +97,9 @@ EXPORT cuMemcpyAsync(void *to, const void *from, size_t size, CUstream stream)
     return (to = reach(to, size)) && (from = reach(from, size)) ? (memmove(to, from, size), status()) : INVALID_VALUE;
 }
 
-static bool assembler_accepts(const char *text)
-{
-    if (!getenv("SIMULATOR_PTXAS"))
-        return true;
-    FILE *assembler = popen("\"$SIMULATOR_PTXAS\" -O0 -arch=sm_90 -o /dev/null /dev/stdin", "we");
-    return assembler && (fputs(text, assembler) >= 0) + !pclose(assembler) == 2;
-}
-
 /* The first two options are the log and its size. */
 EXPORT cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, const int *options, void **values)
 {
-    if (!assembler_accepts(image))
-        return INVALID_PTX;
     LOCKED
         *module = (CUmodule)module_parse(image, values[0], (size_t)values[1]);
     return *module ? status() : INVALID_PTX;
