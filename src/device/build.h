@@ -78,14 +78,17 @@ INLINE uint32_t build_find_geometry(const struct build *build, uint32_t primitiv
     return low;
 }
 
-/* Whether a triangle may be in several leaves, each of which bounds a part of it. */
+/* Whether triangles may be in several leaves, each of which bounds a part. Those of a geometry with
+ * GEOMETRY_NO_DUPLICATES still may not, and where they are the most, it is not worth trying. */
 INLINE bool build_allows_splits(const struct build *build)
 {
-    bool allowed = build->kind == BUILD_TRIANGLES &&
-                   (build->flags & (BUILD_FAST_TRACE | BUILD_ALLOW_UPDATE | BUILD_MINIMIZE_MEMORY)) == BUILD_FAST_TRACE;
-    for (uint32_t i = 0; allowed && i < build->count; i++)
-        allowed = !(build->geometries[i].flags & GEOMETRY_NO_DUPLICATES);
-    return allowed;
+    if (build->kind != BUILD_TRIANGLES ||
+        (build->flags & (BUILD_FAST_TRACE | BUILD_ALLOW_UPDATE | BUILD_MINIMIZE_MEMORY)) != BUILD_FAST_TRACE)
+        return false;
+    uint32_t whole = 0;
+    for (uint32_t i = 0; i < build->count; i++)
+        whole += build->geometries[i].flags & GEOMETRY_NO_DUPLICATES ? build->geometries[i].count : 0;
+    return whole <= build->primitive_count / 2;
 }
 
 /* All but the root, the bounds and the size. */

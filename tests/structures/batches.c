@@ -72,6 +72,33 @@ TEST(a_chain_of_updates_in_one_list_runs_in_order)
     expect_mesh(t, desc.DestAccelerationStructureData, mesh);
 }
 
+TEST(two_queues_that_race_for_one_scratch_buffer_both_build_correctly)
+{
+    if (!on_cpu_adapter())
+        SKIP("a GPU runs them at once, as hardware does");
+    struct mesh meshes[] = { make_sheet(t, 130), make_soup(t, 33000, 0.01f, 0.01f) };
+    geometry_desc geometries[] = { mesh_geometry(t, meshes[0]), mesh_geometry(t, meshes[1]) };
+    client_build_desc descs[2];
+    for (int i = 0; i < 2; i++) {
+        descs[i] = client_prepare_build(t, client_bottom_inputs(&geometries[i], 1, 0));
+        descs[i].ScratchAccelerationStructureData = descs[0].ScratchAccelerationStructureData;
+    }
+    const D3D12_COMMAND_LIST_TYPE type = D3D12_COMMAND_LIST_TYPE_COMPUTE;
+    ID3D12GraphicsCommandList4 *list = make_list(t, type);
+    ID3D12CommandQueue *queue;
+    EXPECT_OK(ID3D12Device5_CreateCommandQueue(t->device, &(D3D12_COMMAND_QUEUE_DESC){ type }, &IID_ID3D12CommandQueue,
+                                               (void **)&queue));
+    client_own(t, queue);
+    ID3D12GraphicsCommandList4_BuildRaytracingAccelerationStructure(list, &descs[1], 0, NULL);
+    EXPECT_OK(ID3D12GraphicsCommandList4_Close(list));
+    record_build(t, &descs[0]);
+    ID3D12CommandQueue_ExecuteCommandLists(queue, 1, (ID3D12CommandList **)&list);
+    client_submit(t);
+    EXPECT_OK(client_wait(t, queue));
+    for (int i = 0; i < 2; i++)
+        expect_mesh(t, descs[i].DestAccelerationStructureData, meshes[i]);
+}
+
 TEST(descriptions_are_copied_when_the_build_is_recorded)
 {
     struct mesh mesh = make_sheet(t, 3);

@@ -56,11 +56,13 @@ TEST(nested_boxes_do_not_make_too_deep_a_tree)
         float centre[3] = { 0 }, reach = 4 * exp2f(i / 60.0f);
         uint32_t level = i / 20;
         centre[level % 3] = ldexpf(1, (int)(level / 3) - 8);
-        boxes[i] = (D3D12_RAYTRACING_AABB){ centre[0] - reach, centre[1] - reach, centre[2] - reach, centre[0] + reach, centre[1] + reach, centre[2] + reach };
+        boxes[i] = (D3D12_RAYTRACING_AABB){ centre[0] - reach, centre[1] - reach, centre[2] - reach,
+                                            centre[0] + reach, centre[1] + reach, centre[2] + reach };
     }
     geometry_desc geometry = client_boxes(t, boxes, BOXES);
     for (size_t i = 0; i < COUNT(build_modes); i++) {
-        uint64_t loaded = deserialized(t, serialized(t, client_build(t, client_bottom_inputs(&geometry, 1, build_modes[i]))));
+        uint64_t loaded =
+            deserialized(t, serialized(t, client_build(t, client_bottom_inputs(&geometry, 1, build_modes[i]))));
         struct hit hit = trace_down(t, top_over(t, loaded), 0, 0);
         assert_int_equal(hit.candidates, BOXES);
         assert_int_equal(hit.candidate_sum, BOXES * (BOXES - 1) / 2);
@@ -164,9 +166,13 @@ TEST(no_duplicate_any_hit_invocation_gives_each_triangle_one_candidate)
                (float[]){ -0.1f, 0.38f, z - slope, -0.1f, 0.42f, z - slope, 1, 1.5f, z + 10 * slope },
                sizeof(float[9]));
     }
-    geometry_desc geometry = mesh_geometry(t, mesh);
-    geometry.Flags = D3D12_RAYTRACING_GEOMETRY_FLAG_NO_DUPLICATE_ANYHIT_INVOCATION;
-    struct hit hit = trace_down(t, client_simple_scene(t, &geometry, 1), 0, 0.5f);
+    /* The second geometry lies off the ray, and may be cut. */
+    struct mesh other = make_soup(t, 2000, 0.3f, 0.01f);
+    for (uint32_t i = 0; i < other.vertex_count; i++)
+        other.vertices[i][0] += 0.4f;
+    geometry_desc geometries[] = { mesh_geometry(t, mesh), mesh_geometry(t, other) };
+    geometries[0].Flags = D3D12_RAYTRACING_GEOMETRY_FLAG_NO_DUPLICATE_ANYHIT_INVOCATION;
+    struct hit hit = trace_down(t, client_simple_scene(t, geometries, 2), 0, 0.5f);
     assert_int_equal(hit.candidates, CROSSING);
     assert_int_equal(hit.candidate_sum, CROSSING * (CROSSING - 1) / 2);
 }

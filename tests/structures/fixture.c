@@ -74,6 +74,15 @@ instance_desc random_instance(uint64_t bottom, float spread)
     return instance;
 }
 
+ID3D12GraphicsCommandList4 *make_list(struct client *t, D3D12_COMMAND_LIST_TYPE type)
+{
+    void *allocator, *list;
+    EXPECT_OK(ID3D12Device5_CreateCommandAllocator(t->device, type, &IID_ID3D12CommandAllocator, &allocator));
+    EXPECT_OK(ID3D12Device5_CreateCommandList(t->device, 0, type, client_own(t, allocator), NULL,
+                                              &IID_ID3D12GraphicsCommandList4, &list));
+    return client_own(t, list);
+}
+
 void record_build(struct client *t, const client_build_desc *desc)
 {
     ID3D12GraphicsCommandList4_BuildRaytracingAccelerationStructure(t->list, desc, 0, NULL);

@@ -33,6 +33,7 @@ uint64_t top_over(struct client *t, uint64_t bottom);
 /* Turned, stretched and moved at random. */
 instance_desc random_instance(uint64_t bottom, float spread);
 
+ID3D12GraphicsCommandList4 *make_list(struct client *t, D3D12_COMMAND_LIST_TYPE type);
 void record_build(struct client *t, const client_build_desc *desc);
 void record_copy(struct client *t, uint64_t to, uint64_t from, D3D12_RAYTRACING_ACCELERATION_STRUCTURE_COPY_MODE mode);
 /* An update of `source`, into `result`, with scratch memory of just the size that is asked for. */

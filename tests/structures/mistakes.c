@@ -181,14 +181,8 @@ TEST(bundles_and_copy_lists_refuse_all_three_calls)
 {
     struct setup *s = set_up(t);
     for (int i = 0; i < 6; i++) {
-        D3D12_COMMAND_LIST_TYPE type = i % 2 ? D3D12_COMMAND_LIST_TYPE_COPY : D3D12_COMMAND_LIST_TYPE_BUNDLE;
-        ID3D12CommandAllocator *allocator;
-        ID3D12GraphicsCommandList4 *list;
-        EXPECT_OK(
-            ID3D12Device5_CreateCommandAllocator(t->device, type, &IID_ID3D12CommandAllocator, (void **)&allocator));
-        EXPECT_OK(ID3D12Device5_CreateCommandList(t->device, 0, type, client_own(t, allocator), NULL,
-                                                  &IID_ID3D12GraphicsCommandList4, (void **)&list));
-        client_own(t, list);
+        ID3D12GraphicsCommandList4 *list =
+            make_list(t, i % 2 ? D3D12_COMMAND_LIST_TYPE_COPY : D3D12_COMMAND_LIST_TYPE_BUNDLE);
         D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_DESC info = { SCRATCH, INFO_TYPE(CURRENT_SIZE) };
         if (i / 2 == 0)
             ID3D12GraphicsCommandList4_BuildRaytracingAccelerationStructure(list, &s->desc, 0, NULL);

@@ -2,6 +2,7 @@
 
 #include "util/log.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,8 @@ struct extent_set {
 };
 
 struct batch {
+    const struct weft_device *device;
+    struct batch *next_running;
     uint32_t build_count, info_count;
     size_t geometry_count, geometry_capacity;
     struct geometry *geometries; /* Those of all the builds, in order. */
@@ -56,6 +59,52 @@ static bool conflicts(const struct batch *batch, struct memory_access access)
     return false;
 }
 
+/* The batches that some queue is running. A builder trusts what it keeps in the program's memory, so two that were
+ * given the same take turns. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t shrunk;
+    struct batch *first;
+} running = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };
+
+static const struct extent *written_by_another(const struct batch *batch)
+{
+    for (const struct batch *other = running.first; other; other = other->next_running)
+        for (enum memory_use use = USE_RESULT; use < USE_COUNT && other->device == batch->device; use++)
+            for (const struct extent *extent = batch->used[use].extents;
+                 extent < batch->used[use].extents + batch->used[use].count; extent++)
+                if (set_overlaps(&other->used[USE_RESULT], *extent) || set_overlaps(&other->used[USE_SCRATCH], *extent))
+                    return extent;
+    return NULL;
+}
+
+static HRESULT build_in_turn(struct replay *replay, struct batch *batch)
+{
+    batch->device = replay->device;
+    pthread_mutex_lock(&running.lock);
+    const struct extent *shared = written_by_another(batch);
+    while (written_by_another(batch))
+        pthread_cond_wait(&running.shrunk, &running.lock);
+    batch->next_running = running.first;
+    running.first = batch;
+    pthread_mutex_unlock(&running.lock);
+    if (shared)
+        WARN("BuildRaytracingAccelerationStructure: two queues write to 0x%lx at once; give each its own result and "
+             "scratch memory, or order them with a fence",
+             shared->begin);
+
+    HRESULT hr = replay->device->backend->structures->build(replay->stream, batch->builds, batch->build_count);
+
+    pthread_mutex_lock(&running.lock);
+    struct batch **link = &running.first;
+    while (*link != batch)
+        link = &(*link)->next_running;
+    *link = batch->next_running;
+    pthread_cond_broadcast(&running.shrunk);
+    pthread_mutex_unlock(&running.lock);
+    return hr;
+}
+
 static HRESULT run_batch(struct replay *replay, void *work)
 {
     struct batch *batch = work;
@@ -65,9 +114,7 @@ static HRESULT run_batch(struct replay *replay, void *work)
             build->geometries = &batch->geometries[first];
             first += build->count;
         }
-    HRESULT hr = S_OK;
-    if (batch->build_count)
-        hr = replay->device->backend->structures->build(replay->stream, batch->builds, batch->build_count);
+    HRESULT hr = batch->build_count ? build_in_turn(replay, batch) : S_OK;
     for (uint32_t i = 0; i < batch->info_count && SUCCEEDED(hr); i++)
         hr = info_write(replay, &batch->infos[i]);
     free(batch->geometries);

@@ -3,6 +3,7 @@
 #include "util/log.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool header_is_sound(const struct structure_header *header, uint64_t available)
 {
@@ -16,14 +17,16 @@ bool header_is_sound(const struct structure_header *header, uint64_t available)
 HRESULT stored_find(const struct replay *replay, uint64_t address, const char *what, struct stored *out)
 {
     out->address = address;
+    uint64_t available = address_resolve(replay->device->allocations, address).size;
     HRESULT hr = replay_resolve(replay, address, sizeof out->header, what, &out->data);
     if (SUCCEEDED(hr))
-        hr = replay->device->backend->read(replay->stream, &out->header, out->data, sizeof out->header);
+        hr = replay->device->backend->read(replay->stream, (uint8_t *)out + offsetof(struct stored, header), out->data,
+                                           MIN(available, STRUCTURE_ALIGNMENT));
     if (FAILED(hr))
         return hr;
     if (__atomic_load_n(&replay->stream->fault->raised, __ATOMIC_RELAXED))
         return DXGI_ERROR_DEVICE_REMOVED; /* Its build failed, and has its own message. */
-    if (!header_is_sound(&out->header, address_resolve(replay->device->allocations, address).size))
+    if (!header_is_sound(&out->header, available))
         return FAIL(DXGI_ERROR_INVALID_CALL, "%s: no acceleration structure was built at 0x%lx, or it was overwritten",
                     what, address);
     return S_OK;
@@ -35,7 +38,11 @@ HRESULT stored_read(const struct replay *replay, const struct stored *stored, ui
     if (!(*out = malloc(size)))
         return FAIL(E_OUTOFMEMORY, "no memory to read %lu bytes of the acceleration structure at 0x%lx", size,
                     stored->address);
-    HRESULT hr = replay->device->backend->read(replay->stream, *out, stored->data, size);
+    HRESULT hr = S_OK;
+    if (size > STRUCTURE_ALIGNMENT)
+        hr = replay->device->backend->read(replay->stream, *out, stored->data, size);
+    else
+        memcpy(*out + 1, stored->first_records, size - sizeof **out);
     **out = stored->header; /* The one that was checked. */
     return hr;
 }

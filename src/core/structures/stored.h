@@ -7,6 +7,9 @@ struct stored {
     uint64_t address;
     const uint8_t *data; /* The back end's pointer. */
     struct structure_header header;
+    /* Read with it, which usually saves a second trip to the device. */
+    struct geometry_record
+        first_records[(STRUCTURE_ALIGNMENT - sizeof(struct structure_header)) / sizeof(struct geometry_record)];
 };
 
 struct extent {

@@ -277,11 +277,11 @@ struct split bvh_find_spatial_split(const struct pass *pass)
 }
 
 /* The side where a crossing reference is cheaper whole than cut, or -1. */
-INLINE int cheaper_whole(const struct split *split, point areas, box reference)
+INLINE int cheaper_whole(const struct split *split, point areas, box reference, bool may_split)
 {
     point grown = box_areas(box_union(split->bounds[0], reference), box_union(split->bounds[1], reference), reference);
     point savings = areas.yxzw - (grown - areas) * (point){ split->counts[0], split->counts[1] };
-    return MAX(savings.x, savings.y) <= 0 ? -1 : savings.y > savings.x;
+    return may_split && MAX(savings.x, savings.y) <= 0 ? -1 : savings.y > savings.x;
 }
 
 /* Returns the side that gets the whole reference, or -1 when each gets a part. */
@@ -309,7 +309,9 @@ void bvh_divide_spatially(const struct builder *builder, const struct split *spl
         bool is_above = (planes[8 * i + 4] - origin) * scale - SLAB_TOLERANCE >= bin;
         int side = !is_below;
         box halves[2] = { references[i], references[i] };
-        if (UNLIKELY(is_below & is_above) && (side = cheaper_whole(split, areas, references[i])) < 0) {
+        if (UNLIKELY(is_below & is_above) &&
+            (side = cheaper_whole(split, areas, references[i],
+                                  quad_may_split(builder->build, reference_quad(&references[i])))) < 0) {
             box parts[2];
             if ((side = cut_reference(builder, split, &references[i], parts)) < 0)
                 halves[0] = parts[0], halves[1] = parts[1];

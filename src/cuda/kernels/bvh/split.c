@@ -56,7 +56,8 @@ void bvh_weigh(const struct stage *stage)
         float least = least_area(corners[0], corners[1], corners[2]) +
                       (quad.distance ? least_area(corners[0], corners[1], corners[3]) : 0);
         float waste = box_area(reference.box) - MIN_WASTE * least;
-        if (waste > 0 && largest(point_max(-reference.box.lower, reference.box.upper)) < SIDE_LIMIT)
+        if (waste > 0 && quad_may_split(&job->build, quad) &&
+            largest(point_max(-reference.box.lower, reference.box.upper)) < SIDE_LIMIT)
             weight = (uint32_t)__builtin_fminf(__builtin_sqrtf(waste) / job_grid(job).side * 0x1p21f, 0x1p23f);
         job->work.parts[thread_in_grid()] = 1 + weight;
     }
