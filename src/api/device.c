@@ -220,12 +220,3 @@ HRESULT device_create(IUnknown *adapter, D3D_FEATURE_LEVEL level, struct device_
     }
     return object_finish(&device->base, hr, iid, out);
 }
-
-__attribute__((destructor)) static void report_leaks(void)
-{
-    pthread_mutex_lock(&devices_lock);
-    for (struct device *device = devices; device; device = device->next)
-        if (device->core->settings.debug && device->base.refs)
-            device_report_live_objects(device, D3D12_RLDO_DETAIL | D3D12_RLDO_IGNORE_INTERNAL);
-    pthread_mutex_unlock(&devices_lock);
-}

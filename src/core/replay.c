@@ -1,7 +1,7 @@
 /* Running commands: batching, predication, and what every family needs from the list's state. */
 #include "core/commands.h"
 
-#include "core/debug/tracker.h"
+#include "core/debug/checks.h"
 #include "util/log.h"
 
 HRESULT replay_flush(struct replay *replay)
@@ -48,8 +48,11 @@ HRESULT replay_resolve(const struct replay *replay, uint64_t address, uint64_t s
     const struct allocation *table = replay->device->allocations;
     struct span span = address_resolve(table, address);
     *(void **)out = span.data;
-    if (size <= span.size)
+    if (size <= span.size) {
+        if (replay->device->settings.debug)
+            check_range(replay, address, size, what);
         return S_OK;
+    }
     if (!address_resolve(table, address - address_offset(address)).size)
         return FAIL(DXGI_ERROR_INVALID_CALL,
                     "%s: address 0x%llx%s is in no live resource; it is wrong, or its resource was released before the "

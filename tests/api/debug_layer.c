@@ -4,19 +4,19 @@
 #include "painter.h"
 #include "scene.h"
 
-#define DEBUG_TEST(name) \
+#define DEBUG_TEST(name)                        \
     static void debug_##name(struct client *t); \
-    HOST_TEST(name) \
-    { \
-        open_device(t, "WEFT_DEBUG=1"); \
-        capture_messages(); \
-        debug_##name(t); \
-    } \
+    HOST_TEST(name)                             \
+    {                                           \
+        open_device(t, "WEFT_DEBUG=1");         \
+        capture_messages();                     \
+        debug_##name(t);                        \
+    }                                           \
     static void debug_##name(struct client *t)
 #define EXPECT_FINDING(t, ...) (client_submit(t), EXPECT_MESSAGE(t, __VA_ARGS__))
-#define EXPECT_CLEAN(t) \
-    do { \
-        client_submit(t); \
+#define EXPECT_CLEAN(t)       \
+    do {                      \
+        client_submit(t);     \
         EXPECT_NO_MESSAGE(t); \
     } while (0)
 
@@ -25,9 +25,11 @@ DEBUG_TEST(a_copy_needs_its_states_in_every_subresource)
     ID3D12Resource *from = new_texture(t, L"from", STATE(COPY_SOURCE)), *to = new_texture(t, L"to", STATE(COPY_DEST));
     LIST(t, CopyResource, to, from);
     EXPECT_CLEAN(t);
-    LIST(t, ResourceBarrier, 1, &(D3D12_RESOURCE_BARRIER){ .Transition = { from, 1, STATE(COPY_SOURCE), STATE(RENDER_TARGET) } });
+    LIST(t, ResourceBarrier, 1,
+         &(D3D12_RESOURCE_BARRIER){ .Transition = { from, 1, STATE(COPY_SOURCE), STATE(RENDER_TARGET) } });
     LIST(t, CopyResource, to, from);
-    EXPECT_FINDING(t, "error: CopyResource: the source, subresource 1 of ID3D12Resource \"from\", is in state RENDER_TARGET but must be in COPY_SOURCE");
+    EXPECT_FINDING(t, "error: CopyResource: the source, subresource 1 of ID3D12Resource \"from\", is in state "
+                      "RENDER_TARGET but must be in COPY_SOURCE");
 }
 
 DEBUG_TEST(a_barrier_must_start_from_the_true_state)
@@ -54,7 +56,8 @@ DEBUG_TEST(a_buffer_is_promoted_once_and_decays_after_each_submission)
     adder_bind(&adder, t->list);
     adder_add(t->list, 0, 1);
     LIST(t, CopyBufferRegion, copy, 0, adder.sums, 0, 4);
-    EXPECT_FINDING(t, "\"sums\", is in state UNORDERED_ACCESS (by promotion) but must be in COPY_SOURCE; add a transition");
+    EXPECT_FINDING(
+        t, "\"sums\", is in state UNORDERED_ACCESS (by promotion) but must be in COPY_SOURCE; add a transition");
     EXPECT_SUMS(t, adder, 2);
 }
 
@@ -76,7 +79,8 @@ DEBUG_TEST(a_draw_needs_its_textures_and_targets_in_their_states)
 {
     struct painter painter = painter_create(t, STATE(NON_PIXEL_SHADER_RESOURCE));
     paint(t, &painter, true);
-    EXPECT_FINDING(t, "DrawInstanced: register(t0, space0), subresource 0 of ID3D12Resource \"albedo\"", "must be in PIXEL_SHADER_RESOURCE");
+    EXPECT_FINDING(t, "DrawInstanced: register(t0, space0), subresource 0 of ID3D12Resource \"albedo\"",
+                   "must be in PIXEL_SHADER_RESOURCE");
     client_transition(t->list, painter.texture, STATE(NON_PIXEL_SHADER_RESOURCE), STATE(PIXEL_SHADER_RESOURCE));
     paint(t, &painter, true);
     EXPECT_CLEAN(t);
@@ -121,7 +125,8 @@ DEBUG_TEST(a_build_needs_a_barrier_before_its_result_or_scratch_is_used)
 
     scene_build(t->list, &scene.bottom);
     scene_build(t->list, &scene.top);
-    EXPECT_FINDING(t, "error: BuildRaytracingAccelerationStructure: an instance's bottom level", "no UAV barrier since");
+    EXPECT_FINDING(t, "error: BuildRaytracingAccelerationStructure: an instance's bottom level",
+                   "no UAV barrier since");
     scene_build(t->list, &scene.top);
     scene_trace(t->list, &scene);
     EXPECT_FINDING(t, "error: DispatchRays: register(t0, space0)", "no UAV barrier since");
@@ -146,6 +151,18 @@ DEBUG_TEST(a_structure_needs_a_buffer_that_was_created_for_one)
     EXPECT_FINDING(t, "the destination, ID3D12Resource \"plain\"", "must be in RAYTRACING_ACCELERATION_STRUCTURE");
 }
 
+DEBUG_TEST(a_build_must_fit_its_placed_buffer_and_not_just_the_heap)
+{
+    struct scene scene;
+    scene_prepare(t, load_shader(t, "trace"), &scene);
+    D3D12_RESOURCE_DESC desc = client_buffer_desc(64, D3D12_RESOURCE_FLAG_ALLOW_UNORDERED_ACCESS);
+    CREATE(t, ID3D12Heap, heap, CreateHeap, (&(D3D12_HEAP_DESC){ 65536, { D3D12_HEAP_TYPE_DEFAULT } }));
+    CREATE(t, ID3D12Resource, scratch, CreatePlacedResource, heap, 0, &desc, 0, NULL);
+    scene.bottom.ScratchAccelerationStructureData = ADDRESS(scratch);
+    scene_build(t->list, &scene.bottom);
+    EXPECT_FINDING(t, "cratch", "from offset 0 of an unnamed buffer of 64 bytes");
+}
+
 DEBUG_TEST(objects_must_outlive_the_lists_in_flight)
 {
     struct adder adder = adder_create(t);
@@ -161,7 +178,8 @@ DEBUG_TEST(objects_must_outlive_the_lists_in_flight)
     client_drop(t, adder.pipeline);
     EXPECT_OK(CALL(allocator, Reset));
     EXPECT_OK(CALL(gate, Signal, 1));
-    EXPECT_FINDING(t, "ID3D12PipelineState \"adder\" was released before a list that uses it had run", "ID3D12CommandAllocator \"frame 0\" was reset");
+    EXPECT_FINDING(t, "ID3D12PipelineState \"adder\" was released before a list that uses it had run",
+                   "ID3D12CommandAllocator \"frame 0\" was reset");
     EXPECT_SUMS(t, adder, 1);
 }
 

@@ -1,8 +1,11 @@
 /* Fences, events and the order of work on queues. */
 #include "common.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/eventfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { PATIENCE_MS = 20000 };
@@ -90,6 +93,41 @@ TEST(releasing_a_blocked_queue_or_an_awaited_fence_hangs_nothing)
     EXPECT_OK(CALL(done, SetEventOnCompletion, 1, NULL));
 }
 
+/* The child is this program again, running this test. It waits for 1 and answers with 2. */
+TEST(a_shared_fence_crosses_processes)
+{
+    const char *inherited = getenv("WEFT_TEST_FENCE");
+    if (inherited) {
+        CREATE(t, ID3D12Fence, opened, OpenSharedHandle, (HANDLE)strtol(inherited, NULL, 10));
+        EXPECT_OK(CALL(t->queue, Wait, opened, 1));
+        EXPECT_OK(CALL(t->queue, Signal, opened, 2));
+        EXPECT_OK(client_wait(t, t->queue));
+        return;
+    }
+    ID3D12Fence *fence = new_fence(t, D3D12_FENCE_FLAG_SHARED);
+    HANDLE handle, event = new_event();
+    EXPECT_OK(DEVICE(t, CreateSharedHandle, (ID3D12DeviceChild *)fence, NULL, GENERIC_ALL, NULL, &handle));
+    EXPECT_OK(CALL(fence, SetEventOnCompletion, 2, event));
+    fcntl((int)(intptr_t)handle, F_SETFD, 0);
+    set_variable("WEFT_TEST_FENCE", client_format(t, "%d", (int)(intptr_t)handle));
+    posix_spawn_file_actions_t quiet;
+    posix_spawn_file_actions_init(&quiet);
+    posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&quiet, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child;
+    assert_int_equal(posix_spawn(&child, "/proc/self/exe", &quiet, NULL,
+                                 (char *[]){ "test_api", "fence_crosses_processes", NULL }, environ),
+                     0);
+    posix_spawn_file_actions_destroy(&quiet);
+    EXPECT_OK(CALL(fence, Signal, 1));
+    assert_true(is_set(event, PATIENCE_MS));
+    int status;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    close_handle(handle);
+    close_handle(event);
+}
+
 TEST(a_shared_fence_is_one_fence_for_all_who_open_it)
 {
     ID3D12Fence *fence = new_fence(t, D3D12_FENCE_FLAG_SHARED);
@@ -106,7 +144,8 @@ TEST(a_shared_fence_is_one_fence_for_all_who_open_it)
     capture_messages();
     EXPECT_RESULT(DEVICE(t, OpenSharedHandle, event, &IID_ID3D12Fence, (void **)&opened), E_INVALIDARG);
     EXPECT_MESSAGE(t, "OpenSharedHandle", "not from CreateSharedHandle");
-    EXPECT_RESULT(DEVICE(t, CreateSharedHandle, (ID3D12DeviceChild *)t->fence, NULL, GENERIC_ALL, NULL, &handle), E_INVALIDARG);
+    EXPECT_RESULT(DEVICE(t, CreateSharedHandle, (ID3D12DeviceChild *)t->fence, NULL, GENERIC_ALL, NULL, &handle),
+                  E_INVALIDARG);
     EXPECT_MESSAGE(t, "D3D12_FENCE_FLAG_SHARED");
     close_handle(event);
 }

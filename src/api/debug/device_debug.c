@@ -8,8 +8,11 @@ struct device_debug {
     D3D12_DEBUG_FEATURE features;
 };
 
-void device_report_live_objects(struct device *device, D3D12_RLDO_FLAGS flags)
+static struct device *device_of(const struct facet *facet) { return (struct device *)facet->object; }
+
+static HRESULT METHOD debug_ReportLiveDeviceObjects(struct facet *facet, D3D12_RLDO_FLAGS flags)
 {
+    struct device *device = device_of(facet);
     uint32_t count = 0;
     pthread_mutex_lock(&device->lock);
     for (const struct object *child = device->children; child; child = child->next) {
@@ -23,17 +26,13 @@ void device_report_live_objects(struct device *device, D3D12_RLDO_FLAGS flags)
     pthread_mutex_unlock(&device->lock);
     if (count)
         WARN("still alive: %u objects of %s", count, OBJECT_NAME(device));
-}
-
-static struct device *device_of(const struct facet *facet) { return (struct device *)facet->object; }
-
-static HRESULT METHOD debug_ReportLiveDeviceObjects(struct facet *facet, D3D12_RLDO_FLAGS flags)
-{
-    device_report_live_objects(device_of(facet), flags);
     return S_OK;
 }
 
-static D3D12_DEBUG_FEATURE METHOD debug_GetFeatureMask(struct facet *facet) { return device_of(facet)->debug->features; }
+static D3D12_DEBUG_FEATURE METHOD debug_GetFeatureMask(struct facet *facet)
+{
+    return device_of(facet)->debug->features;
+}
 
 static HRESULT METHOD debug_SetFeatureMask(struct facet *facet, D3D12_DEBUG_FEATURE features)
 {
@@ -41,13 +40,15 @@ static HRESULT METHOD debug_SetFeatureMask(struct facet *facet, D3D12_DEBUG_FEAT
     return S_OK;
 }
 
-static HRESULT METHOD debug_SetDebugParameter(struct facet *facet, D3D12_DEBUG_DEVICE_PARAMETER_TYPE type, const D3D12_DEBUG_FEATURE *data, UINT size)
+static HRESULT METHOD debug_SetDebugParameter(struct facet *facet, D3D12_DEBUG_DEVICE_PARAMETER_TYPE type,
+                                              const D3D12_DEBUG_FEATURE *data, UINT size)
 {
     bool known = type == D3D12_DEBUG_DEVICE_PARAMETER_FEATURE_FLAGS && data && size == sizeof *data;
     return known ? debug_SetFeatureMask(facet, *data) : E_NOTIMPL;
 }
 
-static HRESULT METHOD debug_GetDebugParameter(struct facet *facet, D3D12_DEBUG_DEVICE_PARAMETER_TYPE type, D3D12_DEBUG_FEATURE *data, UINT size)
+static HRESULT METHOD debug_GetDebugParameter(struct facet *facet, D3D12_DEBUG_DEVICE_PARAMETER_TYPE type,
+                                              D3D12_DEBUG_FEATURE *data, UINT size)
 {
     if (type != D3D12_DEBUG_DEVICE_PARAMETER_FEATURE_FLAGS || !data || size != sizeof *data)
         return E_NOTIMPL;
@@ -55,9 +56,12 @@ static HRESULT METHOD debug_GetDebugParameter(struct facet *facet, D3D12_DEBUG_D
     return S_OK;
 }
 
-#define COMMON_SLOTS COM_FACET_SLOTS, COM_SLOT(debug, ReportLiveDeviceObjects), COM_SLOT(debug, SetDebugParameter), COM_SLOT(debug, GetDebugParameter)
+#define COMMON_SLOTS                                                                               \
+    COM_FACET_SLOTS, COM_SLOT(debug, ReportLiveDeviceObjects), COM_SLOT(debug, SetDebugParameter), \
+        COM_SLOT(debug, GetDebugParameter)
 static const ID3D12DebugDevice1Vtbl device1_vtbl = { COMMON_SLOTS };
-static const ID3D12DebugDevice2Vtbl device_vtbl = { COMMON_SLOTS, COM_SLOT(debug, SetFeatureMask), COM_SLOT(debug, GetFeatureMask) };
+static const ID3D12DebugDevice2Vtbl device_vtbl = { COMMON_SLOTS, COM_SLOT(debug, SetFeatureMask),
+                                                    COM_SLOT(debug, GetFeatureMask) };
 
 HRESULT device_debug_create(struct device *device)
 {

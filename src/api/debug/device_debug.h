@@ -7,4 +7,3 @@ HRESULT device_debug_create(struct device *device);
 /* NULL is fine. */
 void device_debug_destroy(struct device_debug *debug);
 void *device_debug_interface(struct object *object, REFIID iid);
-void device_report_live_objects(struct device *device, D3D12_RLDO_FLAGS flags);

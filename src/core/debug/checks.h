@@ -40,11 +40,13 @@ void weft_check_launch(struct recorder *recorder, const char *call, enum launch_
 void weft_check_build(struct recorder *recorder, const D3D12_BUILD_RAYTRACING_ACCELERATION_STRUCTURE_DESC *desc);
 void weft_check_structure(struct recorder *recorder, const char *what, uint64_t address, bool writes);
 
-/* For this folder, and for the end of a submission. The first two need the tracker's lock. */
+/* For this folder, and for the replay itself. The first two need the tracker's lock. */
 void check_use(struct replay *replay, const struct use *use);
 void check_structure_read(struct replay *replay, const char *what, uint64_t address, bool doubtful);
 void check_record(struct recorder *recorder, void (*check)(struct replay *replay, const void *arguments),
                   const void *arguments, size_t size, struct tracked *kept);
+/* That a range inside a heap is inside its placed resource too. */
+void check_range(const struct replay *replay, uint64_t address, uint64_t size, const char *what);
 void checks_end_submission(struct replay *replay);
 #define FINDING(doubtful, ...) \
     weft_log((doubtful) ? SEVERITY_WARNING : SEVERITY_ERROR, __FILE_NAME__, __LINE__, __VA_ARGS__)

@@ -184,6 +184,19 @@ void weft_check_use(struct recorder *recorder, const struct use *use)
     check_record(recorder, run_use, use, sizeof *use, use->tracked);
 }
 
+void check_range(const struct replay *replay, uint64_t address, uint64_t size, const char *what)
+{
+    struct tracker *tracker = replay->device->tracker;
+    pthread_mutex_lock(&tracker->lock);
+    const struct tracked *tracked = tracker_find(tracker, address);
+    if (tracked && tracked->is_buffer && !tracked->released && !tracked->aliased &&
+        address - tracked->address + size > tracked->size)
+        FINDING(false, "%s: needs %llu bytes from offset %llu of %s, which has %llu", what, (unsigned long long)size,
+                (unsigned long long)(address - tracked->address), tracked_describe(tracked).text,
+                (unsigned long long)tracked->size);
+    pthread_mutex_unlock(&tracker->lock);
+}
+
 struct alive {
     const struct tracked *tracked;
     uint32_t generation;

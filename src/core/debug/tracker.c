@@ -91,6 +91,9 @@ HRESULT weft_track_resource(struct tracked *tracked, const struct weft_resource 
     tracked->size = resource->size;
     tracked->is_buffer = resource_is_buffer(resource);
     tracked->any_promotion = tracked->is_buffer || resource->desc.Flags & D3D12_RESOURCE_FLAG_ALLOW_SIMULTANEOUS_ACCESS;
+    tracked->width = resource->desc.Width;
+    tracked->height = resource->desc.Height;
+    tracked->format = resource->desc.Format;
     tracked->levels = resource->desc.MipLevels;
     tracked->slices = resource_is_volume(resource) ? 1 : resource->desc.DepthOrArraySize;
     tracked->count = weft_subresource_count(resource);
@@ -153,6 +156,12 @@ struct description tracked_describe(const struct tracked *tracked)
     struct description description;
     if (tracked->name)
         snprintf(description.text, sizeof description.text, "%s \"%.110s\"", tracked->kind, tracked->name);
+    else if (tracked->is_buffer)
+        snprintf(description.text, sizeof description.text, "an unnamed buffer of %llu bytes",
+                 (unsigned long long)tracked->size);
+    else if (tracked->size)
+        snprintf(description.text, sizeof description.text, "an unnamed %u x %u %s texture", tracked->width,
+                 tracked->height, weft_format_name(tracked->format));
     else
         snprintf(description.text, sizeof description.text, "an unnamed %s", tracked->kind);
     return description;

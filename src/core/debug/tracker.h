@@ -31,6 +31,7 @@ struct tracked {
     struct tracked *next, **link; /* In its allocation. */
     uint64_t address, size;
     bool is_buffer, any_promotion, aliased;
+    uint32_t width, height, format;
     uint32_t levels, slices, count;
     struct subresource_state *states; /* NULL when they are not checked. */
     uint64_t last_barrier;
