@@ -27,7 +27,10 @@ static HRESULT reserve(struct weft_resource *resource)
 {
     struct weft_device *device = resource->device;
     const struct sparse_ops *sparse = device->backend->sparse;
-    HRESULT hr = sparse->reserve(device, align_up(resource->size, TILE_BYTES), &resource->reserved);
+    bool writable =
+        resource->desc.Flags & (D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET | D3D12_RESOURCE_FLAG_ALLOW_DEPTH_STENCIL |
+                                D3D12_RESOURCE_FLAG_ALLOW_UNORDERED_ACCESS);
+    HRESULT hr = sparse->reserve(device, align_up(resource->size, TILE_BYTES), writable, &resource->reserved);
     if (SUCCEEDED(hr) && FAILED(hr = weft_memory_adopt(device, &resource->reserved, sparse->release)))
         sparse->release(device, &resource->reserved);
     resource->address = resource->reserved.address;

@@ -7,7 +7,7 @@ enum { MAPPING_BITS = 0xfff, IDENTITY_MAPPING = D3D12_DEFAULT_SHADER_4_COMPONENT
 
 static uint32_t view_key(const struct weft_resource *resource, uint32_t format, uint32_t mapping)
 {
-    return format | (mapping != IDENTITY_MAPPING ? VIEW_MAPPED : 0) | (resource && !resource->heap ? VIEW_TILED : 0);
+    return format | (mapping != IDENTITY_MAPPING ? VIEW_MAPPED : 0) | (resource->heap ? 0 : VIEW_TILED);
 }
 
 struct buffer_range {
@@ -72,7 +72,7 @@ static void set_levels(const struct weft_resource *texture, const struct texture
 static bool encode_texture(const struct weft_resource *texture, struct texture_range range, uint32_t uses,
                            uint32_t mapping, struct descriptor *out, struct reason *why)
 {
-    *out = (struct descriptor){ DESCRIPTOR_TEXTURE, view_key(NULL, 0, mapping), .texture.mapping = mapping };
+    *out = (struct descriptor){ .kind = DESCRIPTOR_TEXTURE };
     if (!texture)
         return true;
     if (!texture_range_resolve(texture, uses, &range, why))

@@ -5,8 +5,9 @@
 #include "core/resource.h"
 
 struct sparse_ops {
-    /* Unmapped tiles, which read as zeros. They are followed by a byte for each, which is 1 while it is mapped. */
-    HRESULT (*reserve)(struct weft_device *device, uint64_t size, struct memory *out);
+    /* Unmapped tiles, which read as zeros. They are followed by a byte for each, which is 1 while it is mapped.
+     * `is_writable` says whether draws or shaders may write to them. */
+    HRESULT (*reserve)(struct weft_device *device, uint64_t size, bool is_writable, struct memory *out);
     memory_release *release;
     /* Lets a heap's tiles be mapped. Its contents move, unless it is `untouched`, so nothing may write to it meanwhile.
      */

@@ -1,27 +1,54 @@
 /* Tiles on the CPU are pages that appear at two addresses, so mapped ones cost shaders nothing. An unmapped tile is
- * private memory: a write that reaches it stays, as in the cache that tier 2 allows, until it is scrubbed. */
-#include "core/tiles.h"
+ * private memory: a write that reaches it stays, as in the cache that tier 2 allows, until the submission ends. */
+#include "cpu/sparse.h"
+
 #include "util/log.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <search.h>
 #include <sys/mman.h>
 
 enum { READ_WRITE = PROT_READ | PROT_WRITE, LAZY = MAP_ANONYMOUS | MAP_NORESERVE };
 
-static uint64_t with_table(uint64_t size) { return size + size / TILE_BYTES + ALLOCATION_PADDING; }
+/* It follows a reserved range's table. Those that can be written form a list, whose first members are insque()'s. */
+struct reservation {
+    struct reservation *next, *previous;
+    struct weft_device *device;
+    struct span range;
+};
 
-static HRESULT reserve(struct weft_device *device, uint64_t size, struct memory *out)
+static struct reservation writable = { &writable, &writable };
+static pthread_mutex_t writable_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static uint64_t table_end(uint64_t size) { return size + align_up(size / TILE_BYTES, ALLOCATION_PADDING); }
+static uint64_t mapped_bytes(uint64_t size) { return table_end(size) + sizeof(struct reservation); }
+
+static HRESULT reserve(struct weft_device *device, uint64_t size, bool is_writable, struct memory *out)
 {
-    uint8_t *base = mmap(NULL, with_table(size), READ_WRITE, MAP_PRIVATE | LAZY, -1, 0);
+    uint8_t *base = mmap(NULL, mapped_bytes(size), READ_WRITE, MAP_PRIVATE | LAZY, -1, 0);
     if (base == MAP_FAILED)
         return FAIL(E_OUTOFMEMORY, "the system has no room to reserve %lu bytes of addresses", size);
     *out = (struct memory){ .base = base, .size = size };
+    if (is_writable) {
+        struct reservation *reservation = (struct reservation *)(base + table_end(size));
+        *reservation = (struct reservation){ .device = device, .range = { base, size } };
+        pthread_mutex_lock(&writable_lock);
+        insque(reservation, &writable);
+        pthread_mutex_unlock(&writable_lock);
+    }
     return S_OK;
 }
 
 static void release(struct weft_device *device, struct memory *memory)
 {
-    munmap(memory->base, with_table(memory->size));
+    struct reservation *reservation = (struct reservation *)(memory->base + table_end(memory->size));
+    if (reservation->device) {
+        pthread_mutex_lock(&writable_lock);
+        remque(reservation);
+        pthread_mutex_unlock(&writable_lock);
+    }
+    munmap(memory->base, mapped_bytes(memory->size));
 }
 
 static HRESULT refused(void)
@@ -72,10 +99,8 @@ static HRESULT map(struct stream *stream, const struct memory *to, uint32_t to_t
     return hr;
 }
 
-static void scrub(struct stream *stream, uint64_t address, uint64_t size)
+static void scrub_range(struct span range, uint64_t offset, uint64_t size)
 {
-    uint64_t offset = address_offset(address);
-    struct span range = address_resolve(stream->device->allocations, address - offset);
     const uint8_t *mapped = range.data + range.size;
     uint64_t end = divide_up(MIN(offset + size, range.size), TILE_BYTES);
     for (uint64_t tile = offset / TILE_BYTES, next; tile < end; tile = next + 1) {
@@ -84,6 +109,21 @@ static void scrub(struct stream *stream, uint64_t address, uint64_t size)
         if (next > tile)
             madvise(range.data + tile * TILE_BYTES, (next - tile) * TILE_BYTES, MADV_DONTNEED);
     }
+}
+
+static void scrub(struct stream *stream, uint64_t address, uint64_t size)
+{
+    uint64_t offset = address_offset(address);
+    scrub_range(address_resolve(stream->device->allocations, address - offset), offset, size);
+}
+
+void cpu_sparse_finish(struct stream *stream)
+{
+    pthread_mutex_lock(&writable_lock);
+    for (const struct reservation *each = writable.next; each != &writable; each = each->next)
+        if (each->device == stream->device)
+            scrub_range(each->range, 0, each->range.size);
+    pthread_mutex_unlock(&writable_lock);
 }
 
 const struct sparse_ops cpu_sparse = { reserve, release, share, map, scrub };

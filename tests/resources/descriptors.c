@@ -1,7 +1,7 @@
 /* Descriptor copies, and shaders on typed unordered access views. */
 #include "helpers.h"
 
-TEST(typed_views_convert_and_stop_at_their_ends)
+static void move_typed_values(struct client *t)
 {
     enum { SOURCES = 40, WIDTH = 7, HEIGHT = 6 };
     const uint32_t *words = (const uint32_t *)random_bytes(t, 4 * 64);
@@ -27,6 +27,16 @@ TEST(typed_views_convert_and_stop_at_their_ends)
     EXPECT_U32S(t, client_read_texture(t, picture, 1, COMMON), want, COUNT(want));
     EXPECT_U32S(t, client_read_texture(t, counts, 0, COMMON), ((uint32_t[]){ [9] = 4, 4, 4, 4, 4, 4, 4, 4, 4 }), 18);
     assert_memory_equal(client_read(t, sizes, 0, 8), ((int8_t[8]){ 0, -40, -80, -120, -128, -128 }), 8);
+}
+
+TEST(typed_views_convert_and_stop_at_their_ends) { move_typed_values(t); }
+
+HOST_TEST(the_debug_layer_reports_typed_accesses_out_of_bounds)
+{
+    open_device(t, "WEFT_DEBUG=1");
+    capture_messages();
+    move_typed_values(t);
+    EXPECT_MESSAGE(t, "main", "is outside a texture's or typed buffer's view");
 }
 
 TEST(a_compressed_level_is_written_through_an_uncompressed_view)

@@ -37,6 +37,7 @@ D3D12_SAMPLER_DESC default_sampler(void);
 /* A null description is the default view. */
 void set_view(struct client *t, const struct asker *asker, uint32_t slot, ID3D12Resource *texture,
               const D3D12_SHADER_RESOURCE_VIEW_DESC *desc);
-/* `count` is a multiple of WAVE. Returns four floats for each query. */
+/* `count` is a multiple of WAVE. Returns four floats for each query. A null sampler keeps the last, at first the
+ * default. */
 float *ask(struct client *t, const struct asker *asker, const D3D12_SAMPLER_DESC *sampler, enum operation operation,
            const struct query *queries, uint32_t count);

@@ -3,6 +3,7 @@
 // dxc: array -T cs_6_6 -E main -D TEXTURE=Texture2DArray -D AXES=2 -D COORDINATES=3
 // dxc: 3d -T cs_6_6 -E main -D TEXTURE=Texture3D -D AXES=3 -D COORDINATES=3
 // dxc: cube -T cs_6_6 -E main -D TEXTURE=TextureCubeArray -D AXES=3 -D COORDINATES=4 -D CUBE
+// dxc: wide -T cs_6_6 -E main -D TEXTURE=Texture2D -D AXES=2 -D COORDINATES=2 -D WIDE
 // Each thread makes one query (query.h) of one of the textures.
 struct Query {
     float4 at;
@@ -12,17 +13,21 @@ struct Query {
     uint view;
 };
 
-cbuffer Constants : register(b0) { uint operation; }
+cbuffer Constants : register(b0) { uint operation, count; }
 StructuredBuffer<Query> queries : register(t0);
 RWStructuredBuffer<float4> results : register(u0);
 TEXTURE<float4> textures[] : register(t0, space1);
 SamplerState plain : register(s0);
 SamplerComparisonState comparing : register(s1);
 
+#ifdef WIDE
+[WaveSize(64)] [numthreads(40, 1, 1)]
+#else
 [numthreads(16, 1, 1)]
+#endif
 void main(uint id : SV_DispatchThreadID)
 {
-    Query q = queries[id];
+    Query q = queries[id %= count];
     TEXTURE<float4> image = textures[NonUniformResourceIndex(q.view)];
     vector<float, COORDINATES> at = (vector<float, COORDINATES>)q.at;
     float4 result = 0;

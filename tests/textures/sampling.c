@@ -164,6 +164,18 @@ TEST(cubes_are_seamless_at_edges_and_corners)
            { COMPARE, FILTER(COMPARISON_MIN_MAG_LINEAR_MIP_POINT), "WWW" });
 }
 
+TEST(a_wide_wave_that_is_not_full_may_mix_formats)
+{
+    if (!on_cpu_adapter())
+        SKIP("this adapter has one wave size");
+    struct asker asker = make_asker(t, PLAIN_2D);
+    asker.pipeline = client_compute_pipeline(t, asker.root, load_shader(t, "query.wide"));
+    struct picture pictures[3];
+    for (uint32_t slot = 0; slot < COUNT(pictures); slot++)
+        pictures[slot] = add_picture(t, &asker, slot, PLAIN_2D, slot == 2);
+    run_trial(t, &asker, pictures, (struct trial){ SAMPLE_LEVEL, FILTER(MIN_MAG_MIP_LINEAR), "WCW", COUNT(pictures) });
+}
+
 HOST_TEST(sse2_follows_the_reference)
 {
     open_device(t, "WEFT_ISA=sse2");

@@ -1,6 +1,8 @@
 /* What a view shows of its texture, and the choice of levels. */
 #include "query.h"
 
+#include "client/graphics.h"
+
 #include <math.h>
 
 enum { WIDTH = 64, HEIGHT = 32, SLICES = 4, LEVELS = 6 };
@@ -45,8 +47,7 @@ TEST(a_view_limits_levels_and_slices_and_maps_components)
                                          { .lod = 2, .view = 2 },
                                          { .view = 3 },
                                          { .view = 4 } };
-    const float samples[][4] = { { 1, 1, 0, 1 }, { 3, 2, 0, 1 }, { 2.5f, 1, 0, 1 },
-                                 { 0, 0, 0, 1 }, { 0, 0, 0, 1 }, { 0 } };
+    const float samples[][4] = { { 1, 1, 0, 1 }, { 3, 2, 0, 1 }, { 2.5f, 1, 0, 1 }, { 0, 0, 0, 1 }, { 0 }, { 0 } };
     EXPECT_FLOATS(t, ask(t, &asker, NULL, SAMPLE_LEVEL, queries, WAVE), samples, 4 * COUNT(samples), 0);
 
     const struct query sizes[WAVE] = { { .lod = 0 }, { .lod = 2 }, { .lod = 3 }, { .view = 3 } };
@@ -127,4 +128,33 @@ TEST(the_planes_of_a_video_texture_are_viewed_as_plain_formats)
     const struct query queries[WAVE] = { { { 1, 1 } }, { { 1, 0 }, .view = 1 }, { { 2, 0 }, .view = 1 } };
     const float want[][4] = { { 1, 0, 0, 1 }, { 0.6f, 0.8f, 0, 1 }, { 0, 0, 0, 1 } };
     EXPECT_FLOATS(t, ask(t, &asker, NULL, LOAD, queries, WAVE), want, 4 * COUNT(want), 0);
+}
+
+TEST(a_multisampled_texture_has_the_standard_pattern_and_no_more_samples)
+{
+    struct asker asker = make_asker(t, ARRAY_2D);
+    struct client_target target = client_target(t, DXGI_FORMAT_R32_FLOAT, 9, 7, 4, 2);
+    asker.pipeline = client_compute_pipeline(t, asker.root, load_shader(t, "samples"));
+    ID3D12GraphicsCommandList4_ClearRenderTargetView(t->list, target.view, (float[4]){ 3 }, 1,
+                                                     (&(D3D12_RECT){ 5, 2, 6, 3 }));
+    set_view(t, &asker, 0, target.resource, NULL);
+    const float want[][4] = { { 3, -2, -6, 4 }, { 3, 6, -2, 4 }, { 3, -6, 2, 4 }, { 3, 2, 6, 4 }, { 0, 0, 0, 4 } };
+    EXPECT_FLOATS(t, ask(t, &asker, NULL, LOAD, (struct query[WAVE]){ 0 }, WAVE), want, 4 * COUNT(want), 0);
+}
+
+TEST(a_sampler_may_take_its_coordinates_in_texels)
+{
+    enum { NON_NORMALIZED_COORDINATES = 0x2 };
+    ID3D12Device11 *device;
+    EXPECT_OK(ID3D12Device5_QueryInterface(t->device, &IID_ID3D12Device11, (void **)&device));
+    client_own(t, device);
+    struct asker asker = make_asker(t, ARRAY_2D);
+    set_view(t, &asker, 0, numbered_texture(t), NULL);
+    D3D12_TEXTURE_ADDRESS_MODE clamp = D3D12_TEXTURE_ADDRESS_MODE_CLAMP;
+    D3D12_SAMPLER_DESC2 sampler = { D3D12_FILTER_MIN_MAG_LINEAR_MIP_POINT, clamp, clamp, clamp,
+                                    .Flags = (int)NON_NORMALIZED_COORDINATES };
+    ID3D12Device11_CreateSampler2(device, &sampler, asker.samplers.cpu);
+    const struct query queries[WAVE] = { { { 7, 9.5f } }, { { 7, 10.25f } } };
+    const float want[][4] = { { 0, 0, 1, 1 }, { 0, 0, 0.25f, 1 } };
+    EXPECT_FLOATS(t, ask(t, &asker, NULL, SAMPLE_LEVEL, queries, WAVE), want, 4 * COUNT(want), 0);
 }

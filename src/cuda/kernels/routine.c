@@ -28,12 +28,12 @@ INLINE uint64_t general_key(uint32_t low, uint32_t high, uint32_t free_high, uin
 
 OUT_OF_LINE static void load(uint32_t low, uint32_t high, ARGUMENTS)
 {
-    routine_run(general_key(low, high, 0, ROUTINE_LOAD), FORWARDED);
+    routine_run(general_key(low, high, KEY_CHECKED, ROUTINE_LOAD), FORWARDED);
 }
 
 OUT_OF_LINE static void store(uint32_t low, uint32_t high, ARGUMENTS)
 {
-    routine_run(general_key(low, high, 0, ROUTINE_STORE | 15 << KEY_UNUSED_SHIFT), FORWARDED);
+    routine_run(general_key(low, high, KEY_CHECKED, ROUTINE_STORE | 15 << KEY_UNUSED_SHIFT), FORWARDED);
 }
 
 OUT_OF_LINE static void gather(uint32_t low, uint32_t high, ARGUMENTS)

@@ -54,11 +54,17 @@ static void call(struct invocation *in, uint32_t operation, const struct view *v
     /* A gather's results are all texels, and a comparison's are all alike. */
     if (out && operation % 8 < ROUTINE_GATHER && !(operation & KEY_COMPARE))
         operation |= (in->results_unused & 15) << KEY_UNUSED_SHIFT;
+    bool checked = shader_constants.debug && !sampler;
+    operation |= checked ? KEY_CHECKED : 0;
     routine_call(key, operation | shape << KEY_SHAPE_SHIFT, in->launch, view->descriptor,
                  sampler ? sampler->descriptor : NULL, request);
+    if (checked && UNLIKELY(request->status & STATUS_OUTSIDE) && !in->helper)
+        shader_notice(in,
+                      "the element (%llu, %llu, %llu) or its mip level is outside a texture's or typed buffer's view",
+                      place.coordinates[0], place.coordinates[1], place.coordinates[2]);
     if (out)
         *out = (struct resource_result){ { request->value[0], request->value[1], request->value[2], request->value[3] },
-                                         key & VIEW_TILED ? request->status : 1 };
+                                         key & VIEW_TILED ? request->status & STATUS_MAPPED : STATUS_MAPPED };
 }
 
 static void sample_level(struct invocation *in, uint32_t compare, const struct view *view, const struct view *sampler,

@@ -48,7 +48,7 @@ void texture_load(uint64_t key, struct texture *texture, const struct request *r
         tap_load(key, texture, &tap);
         tap_decode(key, texture, &tap, texel);
     }
-    texture->status |= !inside;
+    texture->status |= inside ? 0 : STATUS_MAPPED | STATUS_OUTSIDE;
     texel_finish(key, texture, inside, texel, result);
 }
 
@@ -58,6 +58,8 @@ void texture_store(uint64_t key, struct texture *texture, const struct request *
     if (key_info(key)->block_kind)
         return;
     format_pack(key_format(key), request->value, element);
-    if (texture_locate(key, texture, request->coordinates, 0, &offset) && texture_is_mapped(key, texture, offset))
+    if (!texture_locate(key, texture, request->coordinates, 0, &offset))
+        texture->status |= STATUS_OUTSIDE;
+    else if (texture_is_mapped(key, texture, offset))
         element_store(texture->data + offset, key_info(key)->bytes, element);
 }

@@ -10,7 +10,7 @@ bool texture_open(uint64_t key, const struct launch *launch, const struct descri
     u32x4 first = words[0], second = words[1], third = words[2];
     uint64_t address = constant_u64(&descriptor->address);
     uint32_t bytes = key_info(key)->bytes;
-    texture->status = 1;
+    texture->status = STATUS_MAPPED;
     texture->view = (struct texture_view){ .width = first.x,
                                            .height = first.y,
                                            .layers = first.z,
@@ -50,26 +50,31 @@ static void read_sampler(const struct descriptor *descriptor, struct sampler_vie
                                       { border.x, border.y, border.z, border.w } };
 }
 
+static void operate(uint64_t key, struct texture *texture, const struct descriptor *sampler,
+                    const struct request *request, uint32_t result[4])
+{
+    if (key_operation(key) == ROUTINE_LOAD) {
+        texture_load(key, texture, request, result);
+    } else if (key_operation(key) == ROUTINE_STORE) {
+        texture_store(key, texture, request);
+    } else {
+        struct sampler_view state;
+        read_sampler(sampler, &state);
+        texture_sample(key, texture, &state, request, result);
+    }
+}
+
 void routine_run(uint64_t key, const struct launch *launch, const struct descriptor *view,
                  const struct descriptor *sampler, struct request *request)
 {
     struct texture texture;
     uint32_t result[4] = { 0 };
-    if (!texture_open(key, launch, view, &texture)) {
-        texel_finish(key & ~(uint64_t)VIEW_FORMAT, &texture, false, (const float[4]){ 0 }, result);
-    } else if (key_operation(key) == ROUTINE_LOAD) {
-        texture_load(key, &texture, request, result);
-    } else if (key_operation(key) == ROUTINE_STORE) {
-        texture_store(key, &texture, request);
-    } else {
-        struct sampler_view state;
-        read_sampler(sampler, &state);
-        texture_sample(key, &texture, &state, request, result);
-    }
+    if (texture_open(key, launch, view, &texture))
+        operate(key, &texture, sampler, request, result);
     UNROLL
     for (uint32_t i = 0; i < 4; i++)
         if (!(key >> (32 + KEY_UNUSED_SHIFT + i) & 1))
             request->value[i] = result[i];
-    if (key & VIEW_TILED)
+    if (key & VIEW_TILED || key >> 32 & KEY_CHECKED)
         request->status = texture.status;
 }

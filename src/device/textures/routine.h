@@ -24,7 +24,13 @@ enum {
     KEY_COMPARE = 1 << 9,
     KEY_UNUSED_SHIFT = 10, /* A bit for each result that the shader never reads. */
     KEY_GENERAL = 1 << 14, /* Set by a hook whose key is not a constant: the code is kept short, not fast. */
-    KEY_BACKEND_SHIFT = 15
+    KEY_CHECKED = 1 << 15, /* For the debug layer. */
+    KEY_BACKEND_SHIFT = 16
+};
+
+enum {
+    STATUS_MAPPED = 1,  /* No texel was in an unmapped tile. */
+    STATUS_OUTSIDE = 2, /* A load or store was out of bounds. */
 };
 
 /* Only the members that the operation and the shape need are filled. */
@@ -35,7 +41,7 @@ struct request {
     float min_lod, reference;
     float gradients[2][3];
     uint32_t value[4];   /* What is stored, or the result. */
-    uint32_t status;     /* For a tiled view: 1, or 0 when some texel was in an unmapped tile. */
+    uint32_t status;     /* Filled only for a tiled view or a checked key. */
     uint32_t backend[4]; /* The hook's own. */
 };
 

@@ -83,7 +83,7 @@ void texel_finish(uint64_t key, const struct texture *texture, bool inside, cons
     for (uint32_t channel = 0; channel < 4; channel++) {
         float scale = texel_scale(key, channel);
         if (!info->bits[channel])
-            plain[channel] = channel == 3 && info->bytes ? one : 0;
+            plain[channel] = channel == 3 ? one : 0;
         else
             plain[channel] = float_bits(scale == 1 ? texel[channel] : texel[channel] / scale) & -(uint32_t)inside;
     }
