@@ -22,8 +22,8 @@ static bool accepts_targets(struct command_list *list, const char *call, UINT co
 {
     return list_accepts(list, call, ON_DIRECT) &&
            ((count <= TARGET_COUNT && (array || !count)) ||
-            LIST_FAIL(list, call, "%u render targets are given; there may be up to %u, and they need their array", count,
-                      TARGET_COUNT));
+            LIST_FAIL(list, call, "%u render targets are given; there may be up to %u, and they need their array",
+                      count, TARGET_COUNT));
 }
 
 static void bind_depth_stencil(struct targets *targets, const struct target_descriptor *view)
@@ -78,10 +78,13 @@ static void record_clear(struct command_list *list, struct surface_beginning cle
 }
 
 static const struct target_descriptor *view_to_clear(struct command_list *list, const char *call,
-                                                     D3D12_CPU_DESCRIPTOR_HANDLE handle, D3D12_DESCRIPTOR_HEAP_TYPE type)
+                                                     D3D12_CPU_DESCRIPTOR_HANDLE handle,
+                                                     D3D12_DESCRIPTOR_HEAP_TYPE type)
 {
-    const struct target_descriptor *view = list_accepts(list, call, ON_DIRECT) ? find_view(list, call, handle, type) : NULL;
-    return !view || view->kind != TARGET_NONE || LIST_FAIL(list, call, "no view was ever created at the handle") ? view : NULL;
+    const struct target_descriptor *view =
+        list_accepts(list, call, ON_DIRECT) ? find_view(list, call, handle, type) : NULL;
+    return !view || view->kind != TARGET_NONE || LIST_FAIL(list, call, "no view was ever created at the handle") ? view
+                                                                                                                 : NULL;
 }
 
 void METHOD list_ClearRenderTargetView(struct command_list *list, D3D12_CPU_DESCRIPTOR_HANDLE handle,
@@ -129,17 +132,21 @@ static bool check_resolve_format(struct command_list *list, const struct resolve
 {
     const struct format *given = format_info(request->format), *from = format_info(out->from.format);
     /* A depth-stencil format names both planes. */
-    out->format = given->family == from->family && given->bytes == from->bytes ? request->format : out->from.format;
+    bool is_other_plane = format_has_stencil(request->format) && given->bytes != from->bytes;
+    out->format = is_other_plane ? out->from.format : request->format;
     const struct format *chosen = format_info(out->format);
-    if (from->family != format_info(out->to.format)->family || chosen->encoding == ENCODING_TYPELESS)
+    if (from->family != format_info(out->to.format)->family || from->family != chosen->family ||
+        chosen->encoding == ENCODING_TYPELESS)
         return LIST_FAIL(list, request->call,
                          "%s (%s) cannot be resolved to %s (%s) as %s; all three need one family, and the last a type",
                          OBJECT_NAME(request->from), weft_format_name(out->from.format), OBJECT_NAME(request->to),
                          weft_format_name(out->to.format), weft_format_name(request->format));
     if (request->mode - D3D12_RESOLVE_MODE_MIN > 2u ||
         (request->mode == D3D12_RESOLVE_MODE_AVERAGE && format_is_integer(out->format)))
-        return LIST_FAIL(list, request->call, "resolve mode %u is not possible for %s; MIN and MAX are, and AVERAGE "
-                         "for formats that are not integers", request->mode, weft_format_name(out->format));
+        return LIST_FAIL(list, request->call,
+                         "resolve mode %u is not possible for %s; MIN and MAX are, and AVERAGE "
+                         "for formats that are not integers",
+                         request->mode, weft_format_name(out->format));
     return true;
 }
 
@@ -175,8 +182,11 @@ static void resolve(struct command_list *list, const struct resolve_request *req
 void METHOD list_ResolveSubresource(struct command_list *list, ID3D12Resource *to, UINT to_subresource,
                                     ID3D12Resource *from, UINT from_subresource, DXGI_FORMAT format)
 {
-    resolve(list, &(struct resolve_request){ "ResolveSubresource", from, to,
-                                             { from_subresource, to_subresource, 0, 0, whole_rect }, format,
+    resolve(list, &(struct resolve_request){ "ResolveSubresource",
+                                             from,
+                                             to,
+                                             { from_subresource, to_subresource, 0, 0, whole_rect },
+                                             format,
                                              D3D12_RESOLVE_MODE_AVERAGE });
 }
 
@@ -195,8 +205,8 @@ void METHOD list_ResolveSubresourceRegion(struct command_list *list, ID3D12Resou
             list_CopyTextureRegion(list, &ends[0], to_x, to_y, 0, &ends[1], rect ? &box : NULL);
         return;
     }
-    resolve(list, &(struct resolve_request){ call, from, to, { from_subresource, to_subresource, to_x, to_y, *area },
-                                             format, mode });
+    resolve(list, &(struct resolve_request){
+                      call, from, to, { from_subresource, to_subresource, to_x, to_y, *area }, format, mode });
 }
 
 static const char begin_call[] = "BeginRenderPass";
@@ -231,8 +241,8 @@ static bool describe_colors(struct command_list *list, UINT count, const D3D12_R
         if (!view)
             return false;
         bool is_bound = is_rendered(&colors[i].BeginningAccess);
-        desc->surfaces[desc->count++] =
-            (struct pass_surface){ &view->surface, &colors[i].BeginningAccess, &colors[i].EndingAccess, bound, is_bound };
+        desc->surfaces[desc->count++] = (struct pass_surface){ &view->surface, &colors[i].BeginningAccess,
+                                                               &colors[i].EndingAccess, bound, is_bound };
         if (is_bound)
             desc->targets.surfaces[bound++] = view->surface;
     }
@@ -269,9 +279,10 @@ static void record_beginning(struct command_list *list, const struct pass_surfac
     const D3D12_CLEAR_VALUE *value = &target->beginning->Clear.ClearValue;
     struct surface_beginning beginning = { *target->surface, BEGIN_DISCARD };
     if (target->beginning->Type == BEGINNING(CLEAR))
-        beginning = target->attachment == ATTACHMENT_DEPTH     ? depth_clear(target->surface, value->DepthStencil.Depth)
-                    : target->attachment == ATTACHMENT_STENCIL ? stencil_clear(target->surface, value->DepthStencil.Stencil)
-                                                               : color_clear(target->surface, value->Color);
+        beginning = target->attachment == ATTACHMENT_DEPTH ? depth_clear(target->surface, value->DepthStencil.Depth)
+                    : target->attachment == ATTACHMENT_STENCIL
+                        ? stencil_clear(target->surface, value->DepthStencil.Stencil)
+                        : color_clear(target->surface, value->Color);
     else if (target->beginning->Type != BEGINNING(DISCARD))
         return;
     if (target->surface->address)
@@ -289,8 +300,10 @@ static bool check_accesses(struct command_list *list, const struct pass_desc *de
                              target->beginning->Type, target->ending->Type, ENDING(PRESERVE_LOCAL_UAV));
         if (target->ending->Type != ENDING(RESOLVE) || !target->surface->address)
             continue;
-        if (given->SubresourceCount > target->surface->layers || (given->SubresourceCount && !given->pSubresourceParameters))
-            return LIST_FAIL(list, begin_call, "a resolve names %u subresources; its view has %u, and they need their array",
+        if (given->SubresourceCount > target->surface->layers ||
+            (given->SubresourceCount && !given->pSubresourceParameters))
+            return LIST_FAIL(list, begin_call,
+                             "a resolve names %u subresources; its view has %u, and they need their array",
                              given->SubresourceCount, target->surface->layers);
         *resolve_count += given->SubresourceCount;
     }
@@ -302,8 +315,9 @@ static void add_ending(struct command_list *list, const struct pass_surface *tar
     const D3D12_RENDER_PASS_ENDING_ACCESS_RESOLVE_PARAMETERS *given = &target->ending->Resolve;
     bool resolves = target->ending->Type == ENDING(RESOLVE) && target->surface->address;
     for (uint32_t i = 0; resolves && i < given->SubresourceCount; i++) {
-        struct resolve_request request = { begin_call,    given->pSrcResource, given->pDstResource,
-                                           given->pSubresourceParameters[i], given->Format, given->ResolveMode };
+        struct resolve_request request = { begin_call,          given->pSrcResource,
+                                           given->pDstResource, given->pSubresourceParameters[i],
+                                           given->Format,       given->ResolveMode };
         const D3D12_RECT *rect = &request.place.SrcRect;
         if (!(rect->left | rect->top | rect->right | rect->bottom))
             request.place.SrcRect = whole_rect;
@@ -331,8 +345,10 @@ static bool follows_last_pass(struct command_list *list, const SIZE_T *handles, 
            LIST_FAIL(list, begin_call, "a resumed pass needs the same views as the one that was suspended");
 }
 
-void METHOD list_BeginRenderPass(struct command_list *list, UINT count, const D3D12_RENDER_PASS_RENDER_TARGET_DESC *colors,
-                                 const D3D12_RENDER_PASS_DEPTH_STENCIL_DESC *depth_stencil, D3D12_RENDER_PASS_FLAGS flags)
+void METHOD list_BeginRenderPass(struct command_list *list, UINT count,
+                                 const D3D12_RENDER_PASS_RENDER_TARGET_DESC *colors,
+                                 const D3D12_RENDER_PASS_DEPTH_STENCIL_DESC *depth_stencil,
+                                 D3D12_RENDER_PASS_FLAGS flags)
 {
     struct pass_desc desc = { 0 };
     uint32_t resolve_count = 0, handle_count = 0;

@@ -65,7 +65,7 @@ struct stream_copy {
 struct tessellator_state {
     uint32_t domain, partitioning, primitive; /* As DXIL numbers them. */
     float max_factor;
-    uint32_t control_points; /* That the hull shader writes. */
+    uint32_t control_points;                /* That the hull shader writes. */
     uint8_t edge_words[4], inside_words[2]; /* Where the factors are among the patch constants. */
 };
 
@@ -88,17 +88,18 @@ struct graphics_state {
     uint32_t rasterized_stream;
     uint32_t culled_faces;
     bool front_counter_clockwise, wireframe, clips_depth, conservative;
-    bool pixel_centers;   /* Coverage is found at the centre, and holds for every sample. */
-    bool smooth_lines; /* Alpha-antialiased. */
-    float line_width;     /* Of quadrilateral lines; 0 for aliased ones. */
-    uint32_t samples;     /* Of the rasteriser. They differ from the targets' under ForcedSampleCount. */
+    bool pixel_centers; /* Coverage is found at the centre, and holds for every sample. */
+    bool smooth_lines;  /* Alpha-antialiased. */
+    float line_width;   /* Of quadrilateral lines; 0 for aliased ones. */
+    uint32_t samples;   /* Of the rasteriser. They differ from the targets' under ForcedSampleCount. */
     uint32_t target_samples, sample_mask;
 
-    bool late_tests;      /* The depth and stencil tests follow the pixel shader. */
+    bool late_tests;           /* The depth and stencil tests follow the pixel shader. */
     bool writes_tested_values; /* The pixel shader gives the depth or the stencil reference. */
-    bool writes_memory; /* It has unordered accesses. */
-    bool ordered;         /* It has rasteriser-ordered views. */
-    bool per_sample, inner_coverage;
+    bool writes_memory;        /* It has unordered accesses. */
+    bool ordered;              /* It has rasteriser-ordered views. */
+    bool per_sample, inner_coverage, reads_primitive_id;
+    bool reads_rasterized;                     /* It needs the coverage from before the tests. */
     uint8_t written_targets, replaced_targets; /* Those whose every covered sample loses all of its old value. */
     uint8_t target_bytes[TARGET_COUNT];
 };
@@ -157,7 +158,7 @@ struct stream_target {
 
 struct draw {
     const struct graphics_state *state;
-    const void *program; /* The back end's. */
+    const void *program;   /* The back end's. */
     struct launch *launch; /* Its root arguments end where the root signature's do. */
     const struct draw_settings *settings;
     const struct attribute *attributes;

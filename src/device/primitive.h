@@ -44,7 +44,8 @@ typedef float plane_values __attribute__((ext_vector_type(PLANE_COUNT)));
 enum primitive_flag {
     PRIMITIVE_FRONT = 0x1,
     PRIMITIVE_WHOLE_PIXELS = 0x2, /* The test at a pixel's centre holds for all its samples. */
-    PRIMITIVE_SMOOTH = 0x4, /* An antialiased line through the origin, along the first edge. */
+    PRIMITIVE_CUT = 0x8,          /* The box may leave out samples that are inside the edges. */
+    PRIMITIVE_SMOOTH = 0x4,       /* An antialiased line through the origin, along the first edge. */
 };
 
 /* Kernels read it in rows of four words. */
@@ -125,7 +126,7 @@ INLINE bool pixels_in_range(const struct viewport *viewport, uint32_t axis, int3
 
 #define MIN3(a, b, c) MIN(MIN(a, b), c)
 #define MAX3(a, b, c) MAX(MAX(a, b), c)
-#define TRIANGLE_BOX(viewport, a, b, c, reach, box)                                                               \
+#define TRIANGLE_BOX(viewport, a, b, c, reach, box)                                                              \
     ((int)pixels_in_range(viewport, 0, MIN3((a)->x, (b)->x, (c)->x), MAX3((a)->x, (b)->x, (c)->x), reach, box) & \
      (int)pixels_in_range(viewport, 1, MIN3((a)->y, (b)->y, (c)->y), MAX3((a)->y, (b)->y, (c)->y), reach, box))
 

@@ -80,7 +80,8 @@ static bool place_corner(const struct setup *setup, const struct clip_vertex *ve
 {
     struct projected point;
     project(setup->viewport, vertex->position, &point);
-    *out = (struct corner){ point.x, point.y,
+    *out = (struct corner){ point.x,
+                            point.y,
                             { point.z, point.q, vertex->weights[1] * point.q, vertex->weights[2] * point.q } };
     return vertex->position[3] > 0;
 }
@@ -91,7 +92,7 @@ static void finish(struct setup *setup, bool whole_pixels)
     struct primitive *out = &setup->out[setup->count++];
     out->depth_low = setup->viewport->depth_low;
     out->depth_high = setup->viewport->depth_high;
-    out->flags = setup->flags | (whole_pixels ? PRIMITIVE_WHOLE_PIXELS : 0);
+    out->flags = setup->flags | PRIMITIVE_CUT | (whole_pixels ? PRIMITIVE_WHOLE_PIXELS : 0);
     out->layer = setup->layer;
     for (uint32_t i = 0; i < 3; i++)
         out->vertices[i] = setup->vertices[i];
@@ -159,7 +160,8 @@ static int32_t first_pixel_ahead(const struct corner *point, uint32_t major, boo
 }
 
 /* A pixel is drawn when the line leaves its diamond. That is one pixel for each step along the major axis: the one
- * between two edges, half a pixel to either side of the line. An antialiased line has them a pixel away, at right angles. */
+ * between two edges, half a pixel to either side of the line. An antialiased line has them a pixel away, at right
+ * angles. */
 static void add_aliased_line(struct setup *setup, const struct corner *from, const struct corner *to)
 {
     const int32_t start[2] = { from->x, from->y }, way[2] = { to->x - from->x, to->y - from->y };
@@ -259,8 +261,8 @@ uint32_t setup_primitives(const struct draw *draw, const uint32_t *const vertice
     }
 
     /* Near comes first, since it takes away most of what the guard band would. Outcodes know only one viewport's. */
-    uint32_t planes = (outcodes & OUT_NEAR ? 0x10 : 0) | (outcodes & OUT_FAR ? 0x20 : 0) |
-                      (outcodes >> OUT_CLIP_SHIFT & 0xff) << 6;
+    uint32_t planes =
+        (outcodes & OUT_NEAR ? 0x10 : 0) | (outcodes & OUT_FAR ? 0x20 : 0) | (outcodes >> OUT_CLIP_SHIFT & 0xff) << 6;
     for (; planes; planes &= planes - 1)
         count = clip_to_plane(&setup, __builtin_ctz(planes), polygon, count, corner_count == 3);
     for (uint32_t plane = 0; plane < 4 && (outcodes & OUT_GUARD || viewport_word); plane++)

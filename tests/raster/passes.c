@@ -18,7 +18,10 @@ static D3D12_RENDER_PASS_RENDER_TARGET_DESC cleared(struct client_target target,
     return client_pass_color(target, (float[]){ value, value, value, value });
 }
 
-static float first_float(struct client *t, struct client_target target) { return *(float *)client_read_target(t, target, 0); }
+static float first_float(struct client *t, struct client_target target)
+{
+    return *(float *)client_read_target(t, target, 0);
+}
 
 /* A plain target full of -1 to resolve into. */
 static struct canvas make_destination(struct client *t, uint32_t width, uint32_t height)
@@ -100,7 +103,8 @@ static ID3D12GraphicsCommandList4 *make_list(struct client *t, D3D12_COMMAND_LIS
 {
     void *allocator, *list;
     EXPECT_OK(ID3D12Device5_CreateCommandAllocator(t->device, type, &IID_ID3D12CommandAllocator, &allocator));
-    EXPECT_OK(ID3D12Device5_CreateCommandList(t->device, 0, type, client_own(t, allocator), NULL, &IID_ID3D12GraphicsCommandList4, &list));
+    EXPECT_OK(ID3D12Device5_CreateCommandList(t->device, 0, type, client_own(t, allocator), NULL,
+                                              &IID_ID3D12GraphicsCommandList4, &list));
     return client_own(t, list);
 }
 
@@ -111,13 +115,14 @@ TEST(a_pass_across_lists_begins_once_and_ends_once)
     client_submit(t);
     D3D12_RENDER_PASS_RENDER_TARGET_DESC color = cleared(canvas.color, 8);
     const resolve_place place = { .SrcRect = { 0, 0, 70, 8 } };
-    color.EndingAccess = (D3D12_RENDER_PASS_ENDING_ACCESS){
-        ENDING(RESOLVE), .Resolve = { canvas.color.resource, to.color.resource, 1, &place, R32, D3D12_RESOLVE_MODE_AVERAGE }
-    };
+    color.EndingAccess =
+        (D3D12_RENDER_PASS_ENDING_ACCESS){ ENDING(RESOLVE), .Resolve = { canvas.color.resource, to.color.resource, 1,
+                                                                         &place, R32, D3D12_RESOLVE_MODE_AVERAGE } };
     ID3D12GraphicsCommandList4 *own = t->list, *lists[3];
     for (uint32_t i = 0; i < 3; i++) {
         t->list = lists[i] = make_list(t, D3D12_COMMAND_LIST_TYPE_DIRECT);
-        RECORD(BeginRenderPass, 1, &color, NULL, (i ? PASS_FLAG(RESUMING_PASS) : 0) | (i < 2 ? PASS_FLAG(SUSPENDING_PASS) : 0));
+        RECORD(BeginRenderPass, 1, &color, NULL,
+               (i ? PASS_FLAG(RESUMING_PASS) : 0) | (i < 2 ? PASS_FLAG(SUSPENDING_PASS) : 0));
         canvas_bind(&canvas, false);
         canvas_fill(&canvas, pipeline, everywhere, 0, (float)(1 << i));
         if (i == 1) /* This one makes the tiles leave the cache, and come back. */
@@ -142,7 +147,8 @@ TEST(a_pass_takes_bundles_barriers_and_indirect_draws)
     const D3D12_DRAW_ARGUMENTS draws[] = { { 4, 2 }, { 4, 3 } };
     ID3D12Resource *arguments = client_buffer(t, draws, sizeof draws);
     void *signature;
-    EXPECT_OK(ID3D12Device5_CreateCommandSignature(t->device, (&(D3D12_COMMAND_SIGNATURE_DESC){ sizeof *draws, 1, &kind }), NULL,
+    EXPECT_OK(ID3D12Device5_CreateCommandSignature(t->device,
+                                                   (&(D3D12_COMMAND_SIGNATURE_DESC){ sizeof *draws, 1, &kind }), NULL,
                                                    &IID_ID3D12CommandSignature, &signature));
     D3D12_RENDER_PASS_RENDER_TARGET_DESC color = cleared(canvas.color, 100);
     RECORD(BeginRenderPass, 1, &color, NULL, 0);
@@ -160,7 +166,8 @@ static void draw_ramps(const struct canvas *canvas)
     for (uint32_t sample = 0; sample < 4; sample++) {
         struct point points[3];
         for (uint32_t i = 0; i < 3; i++)
-            points[i] = at(canvas, i == 1 ? 256 : 0, i == 2 ? 256 : 0, 0, (float)(4 * sample + (i ? 16 : 0)) - 1 / 16.0f);
+            points[i] =
+                at(canvas, i == 1 ? 256 : 0, i == 2 ? 256 : 0, 0, (float)(4 * sample + (i ? 16 : 0)) - 1 / 16.0f);
         canvas_constant(canvas, (float)(1 << sample), 0, 0, 0);
         canvas_draw(canvas, canvas_pipeline(canvas, "pixel.masked"), TOPOLOGY(TRIANGLELIST), points, 3);
     }
@@ -182,9 +189,10 @@ TEST(resolves_take_rectangles_and_modes_in_a_pass_and_outside)
         resolve_place place = rows[i / 2].place;
         D3D12_RENDER_PASS_RENDER_TARGET_DESC color = cleared(canvas.color, 0);
         if (i % 2)
-            color.EndingAccess = (D3D12_RENDER_PASS_ENDING_ACCESS){
-                ENDING(RESOLVE), .Resolve = { canvas.color.resource, to.color.resource, 1, &place, R32, rows[i / 2].mode, TRUE }
-            };
+            color.EndingAccess =
+                (D3D12_RENDER_PASS_ENDING_ACCESS){ ENDING(RESOLVE),
+                                                   .Resolve = { canvas.color.resource, to.color.resource, 1, &place,
+                                                                R32, rows[i / 2].mode, TRUE } };
         RECORD(BeginRenderPass, 1, &color, NULL, 0);
         draw_ramps(&canvas);
         RECORD(EndRenderPass);
@@ -195,8 +203,11 @@ TEST(resolves_take_rectangles_and_modes_in_a_pass_and_outside)
             client_transition(t->list, canvas.color.resource, D3D12_RESOURCE_STATE_RESOLVE_SOURCE, canvas.color.state);
         }
         int left = (int)place.DstX, top = (int)place.DstY, right = left + place.SrcRect.right - place.SrcRect.left;
-        int bottom = top + place.SrcRect.bottom - place.SrcRect.top, shift = place.SrcRect.left - left + place.SrcRect.top - top;
-        EXPECT_RED(&to, 1, x >= left && x < right && y >= top && y < bottom ? rows[i / 2].offset + (x + y + shift) / 16.0 : -1, 1e-4);
+        int bottom = top + place.SrcRect.bottom - place.SrcRect.top,
+            shift = place.SrcRect.left - left + place.SrcRect.top - top;
+        EXPECT_RED(&to, 1,
+                   x >= left && x < right && y >= top && y < bottom ? rows[i / 2].offset + (x + y + shift) / 16.0 : -1,
+                   1e-4);
         EXPECT_RED(&canvas, 1, 6 + (x + y) / 16.0, 1e-4); /* The source is preserved. */
     }
 }
@@ -210,7 +221,8 @@ TEST(clears_and_draws_keep_their_order)
     RECORD(ClearRenderTargetView, other.color.view, (float[4]){ 3 }, 0, NULL);
     RECORD(ClearRenderTargetView, canvas.color.view, (float[4]){ 1 }, 0, NULL);
     canvas_fill(&canvas, pipeline, everywhere, 0, 2);
-    RECORD(ClearRenderTargetView, canvas.color.view, (float[4]){ 10 }, 2, ((D3D12_RECT[]){ { 0, 0, 5, 99 }, { 66, -4, 67, 70 } }));
+    RECORD(ClearRenderTargetView, canvas.color.view, (float[4]){ 10 }, 2,
+           ((D3D12_RECT[]){ { 0, 0, 5, 99 }, { 66, -4, 67, 70 } }));
     canvas_fill(&canvas, pipeline, everywhere, 0, 4);
     EXPECT_RED(&canvas, 1, x < 5 || x == 66 ? 14 : 7, 0);
     EXPECT_RED(&other, 1, 3, 0);
@@ -225,7 +237,7 @@ static long peak_megabytes(void)
 
 TEST(a_pass_of_millions_of_triangles_needs_bounded_memory)
 {
-    enum { LAYERS = 32 }; /* Kept all at once, they would take 500 MB. */
+    enum { LAYERS = 32 }; /* Kept all at once, they would take 330 MB. */
     struct canvas canvas = make_canvas(t, 256, 256, 1, R32, 0);
     D3D12_RENDER_PASS_RENDER_TARGET_DESC color = cleared(canvas.color, 1000);
     RECORD(SetPipelineState, canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex.scattered", "pixel.flat")));
@@ -246,7 +258,11 @@ TEST(thousands_of_large_triangles_reach_every_tile_in_order)
     for (uint32_t i = 0; i < 3 * TRIANGLES; i++) {
         uint32_t number = i / 3;
         /* All but the first two are hidden, which keeps the test quick. */
-        points[i] = at(&canvas, i % 3 == 1 ? 2000 : number ? 0 : 100, i % 3 == 2 ? 2000 : 0, number < 2 ? 0.25f : 0.5f, (float)number + 1);
+        points[i] = at(&canvas,
+                       i % 3 == 1 ? 2000
+                       : number   ? 0
+                                  : 100,
+                       i % 3 == 2 ? 2000 : 0, number < 2 ? 0.25f : 0.5f, (float)number + 1);
     }
     canvas_draw(&canvas, canvas_pipeline(&canvas, "pixel.flat"), TOPOLOGY(TRIANGLELIST), points, 3 * TRIANGLES);
     EXPECT_RED(&canvas, 1, x < 100 ? 2 : 1, 0);

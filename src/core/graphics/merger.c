@@ -17,8 +17,9 @@ static struct stencil_face stencil_face(const D3D12_DEPTH_STENCILOP_DESC1 *desc)
 {
     bool writes = desc->StencilFailOp != D3D12_STENCIL_OP_KEEP || desc->StencilDepthFailOp != D3D12_STENCIL_OP_KEEP ||
                   desc->StencilPassOp != D3D12_STENCIL_OP_KEEP;
-    return (struct stencil_face){ comparison(desc->StencilFunc), desc->StencilFailOp,   desc->StencilDepthFailOp,
-                                  desc->StencilPassOp,           desc->StencilReadMask, writes ? desc->StencilWriteMask : 0 };
+    return (struct stencil_face){ comparison(desc->StencilFunc), desc->StencilFailOp,
+                                  desc->StencilDepthFailOp,      desc->StencilPassOp,
+                                  desc->StencilReadMask,         writes ? desc->StencilWriteMask : 0 };
 }
 
 static void build_tests(struct builder *builder)
@@ -64,13 +65,14 @@ static HRESULT check_target(const struct builder *builder, uint32_t target, cons
     const D3D12_GRAPHICS_PIPELINE_STATE_DESC *d3d = builder->d3d;
     DXGI_FORMAT format = d3d->RTVFormats[target];
     bool has_two_sources = blends_two_sources(&d3d->BlendState.RenderTarget[0]);
-    if (target && d3d->BlendState.IndependentBlendEnable && (has_two_sources ? desc->BlendEnable : blends_two_sources(desc) && format))
+    if (target && d3d->BlendState.IndependentBlendEnable &&
+        (has_two_sources ? desc->BlendEnable : blends_two_sources(desc) && format))
         return BUILD_FAIL(builder, "target %u has BlendEnable; with a second source, only target 0 can", target);
     if (format == DXGI_FORMAT_UNKNOWN)
         return S_OK;
     if (target >= d3d->NumRenderTargets)
         return BUILD_FAIL(builder, "RTVFormats[%u] is %s, but NumRenderTargets is %u, so it must be UNKNOWN", target,
-                      weft_format_name(format), d3d->NumRenderTargets);
+                          weft_format_name(format), d3d->NumRenderTargets);
     if (desc->BlendEnable && desc->LogicOpEnable)
         return BUILD_FAIL(builder, "target %u has both BlendEnable and LogicOpEnable", target);
     if (desc->LogicOpEnable && d3d->BlendState.IndependentBlendEnable)
@@ -78,10 +80,11 @@ static HRESULT check_target(const struct builder *builder, uint32_t target, cons
     if (!writes_target(builder_entry(builder, RUN_PIXEL), target))
         return S_OK;
     if (!(format_info(format)->uses & USE_TARGET))
-        WARN("%s: RTVFormats[%u] is %s, which a render target cannot have; it is not written", builder->desc->call, target,
-             weft_format_name(format));
+        WARN("%s: RTVFormats[%u] is %s, which a render target cannot have; it is not written", builder->desc->call,
+             target, weft_format_name(format));
     if (desc->BlendEnable && format_is_integer(format))
-        return BUILD_FAIL(builder, "target %u has BlendEnable, but %s cannot be blended", target, weft_format_name(format));
+        return BUILD_FAIL(builder, "target %u has BlendEnable, but %s cannot be blended", target,
+                          weft_format_name(format));
     if (target && has_two_sources)
         return BUILD_FAIL(builder, "target 0 blends with a second source, so RTVFormats[%u] must be UNKNOWN", target);
     return S_OK;
@@ -114,8 +117,8 @@ static void build_target(struct builder *builder, uint32_t target, const D3D12_R
 
 static bool writes_memory(const struct shader_entry *entry)
 {
-    static const enum opcode stores[] = { OP_TextureStore,         OP_TextureStoreSample, OP_BufferStore,
-                                          OP_RawBufferStore,       OP_AtomicBinOp,        OP_AtomicCompareExchange,
+    static const enum opcode stores[] = { OP_TextureStore,       OP_TextureStoreSample, OP_BufferStore,
+                                          OP_RawBufferStore,     OP_AtomicBinOp,        OP_AtomicCompareExchange,
                                           OP_BufferUpdateCounter };
     for (size_t i = 0; i < COUNT(stores); i++)
         if (entry_uses(entry, stores[i]))
@@ -132,6 +135,15 @@ static bool runs_per_sample(const struct shader_entry *pixel)
     return entry_uses(pixel, OP_SampleIndex);
 }
 
+static bool reads_coverage(const struct shader_entry *pixel)
+{
+    for (uint32_t i = 0; i < pixel->inputs.count; i++)
+        if (pixel->inputs.elements[i].interpolation == INTERPOLATE_CENTROID ||
+            pixel->inputs.elements[i].interpolation == INTERPOLATE_SCREEN_CENTROID)
+            return true;
+    return entry_uses(pixel, OP_Coverage) || entry_uses(pixel, OP_EvalCentroid);
+}
+
 static void build_pixel_stage(struct builder *builder)
 {
     struct shader_use *use = &builder->program.uses[RUN_PIXEL];
@@ -145,17 +157,21 @@ static void build_pixel_stage(struct builder *builder)
     }
     for (uint32_t i = 0; i < use->shader->resource_count; i++)
         state->ordered |= use->shader->resources[i].ordered;
-    constants->alpha_to_coverage = builder->d3d->BlendState.AlphaToCoverageEnable && !constants->writes_coverage &&
-                                   writes_target(use->entry, 0);
+    constants->alpha_to_coverage =
+        builder->d3d->BlendState.AlphaToCoverageEnable && !constants->writes_coverage && writes_target(use->entry, 0);
     constants->smooth_lines = state->smooth_lines && !format_is_integer(builder->d3d->RTVFormats[0]);
     constants->conservative = state->conservative;
     constants->per_sample = state->per_sample =
         runs_per_sample(use->entry) && state->target_samples > 1 && !state->pixel_centers;
     state->inner_coverage = state->conservative && entry_uses(use->entry, OP_InnerCoverage);
+    state->reads_rasterized = reads_coverage(use->entry);
+    state->reads_primitive_id =
+        find_system_value(&use->entry->inputs, 0, VALUE_PRIMITIVE_ID) || entry_uses(use->entry, OP_PrimitiveID);
     state->writes_memory = writes_memory(use->entry);
     state->writes_tested_values = constants->writes_depth || constants->writes_stencil;
 
-    bool drops_samples = entry_uses(use->entry, OP_Discard) || constants->writes_coverage || constants->alpha_to_coverage;
+    bool drops_samples =
+        entry_uses(use->entry, OP_Discard) || constants->writes_coverage || constants->alpha_to_coverage;
     bool has_say = drops_samples || state->writes_tested_values || state->writes_memory;
     if (drops_samples || state->samples != state->target_samples)
         state->replaced_targets = 0;
@@ -171,7 +187,8 @@ HRESULT build_merger(struct builder *builder)
 {
     const D3D12_BLEND_DESC *blend = &builder->d3d->BlendState;
     if (builder->d3d->NumRenderTargets > TARGET_COUNT)
-        return BUILD_FAIL(builder, "NumRenderTargets is %u; the most is %u", builder->d3d->NumRenderTargets, TARGET_COUNT);
+        return BUILD_FAIL(builder, "NumRenderTargets is %u; the most is %u", builder->d3d->NumRenderTargets,
+                          TARGET_COUNT);
     if (!builder->state->rasterizes)
         builder->program.uses[RUN_PIXEL].entry = NULL;
     for (uint32_t target = 0; target < TARGET_COUNT; target++) {

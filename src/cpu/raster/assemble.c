@@ -73,8 +73,8 @@ static void read_corners(const struct draw *draw, const struct cursor *cursor, u
     }
     for (uint32_t k = cursor->in_strip; k < cursor->in_strip + count; k++)
         for (uint32_t corner = 0; corner < shape.corners; corner++)
-            *out++ = draw_vertex_id(
-                draw, cursor->strip_start + topology_corner(draw->topology, shape.step, k, cursor->strip_count, corner));
+            *out++ = draw_vertex_id(draw, cursor->strip_start + topology_corner(draw->topology, shape.step, k,
+                                                                                cursor->strip_count, corner));
 }
 
 /* Replaces ids by numbers. The vertices from `reusable` to `count` are of the same instance. Returns the new count.
@@ -92,6 +92,32 @@ static uint32_t number_vertices(uint16_t *restrict recent, uint32_t recent_mask,
     return count;
 }
 
+/* The same for ids that lie close together, which most meshes' do. It reuses nothing from before, but no step waits for
+ * the one before it. Returns 0 when they do not. */
+static uint32_t number_neighbours(uint16_t *restrict numbers, uint32_t room, uint32_t *restrict corners,
+                                  uint32_t corner_count, uint32_t *restrict ids, uint32_t count)
+{
+    uint32_t least = UINT32_MAX, most = 0;
+    for (size_t i = 0; i < corner_count; i++) {
+        least = MIN(least, corners[i]);
+        most = MAX(most, corners[i]);
+    }
+    if (most - least >= MIN(room, 2 * corner_count))
+        return 0;
+    memset(numbers, 0, (most - least + 1) * sizeof *numbers);
+    for (size_t i = 0; i < corner_count; i++)
+        numbers[corners[i] - least] = 1;
+    for (uint32_t offset = 0; offset <= most - least; offset++) {
+        uint32_t is_used = numbers[offset];
+        numbers[offset] = count;
+        ids[count] = least + offset;
+        count += is_used;
+    }
+    for (size_t i = 0; i < corner_count; i++)
+        corners[i] = numbers[corners[i] - least];
+    return count;
+}
+
 uint32_t assemble_piece(struct worker *worker, const struct piece *piece, uint32_t *vertex_ids, uint32_t *instances,
                         uint32_t *corners, uint32_t *primitive_ids)
 {
@@ -104,8 +130,12 @@ uint32_t assemble_piece(struct worker *worker, const struct piece *piece, uint32
         uint32_t first = vertex_count, instance = cursor.instance;
         if (draw->index_bytes || topology_is_strip(shape)) {
             read_corners(draw, &cursor, count, corners);
-            vertex_count = number_vertices(worker->recent_vertices, COUNT(worker->recent_vertices) - 1, corners, total,
-                                           vertex_ids, reusable, first);
+            vertex_count = draw->cut_index ? 0
+                                           : number_neighbours(worker->recent_vertices, COUNT(worker->recent_vertices),
+                                                               corners, total, vertex_ids, first);
+            if (!vertex_count)
+                vertex_count = number_vertices(worker->recent_vertices, COUNT(worker->recent_vertices) - 1, corners,
+                                               total, vertex_ids, reusable, first);
         } else {
             for (uint32_t i = 0; i < total; i++) {
                 vertex_ids[first + i] = cursor.in_strip * shape.step + i;

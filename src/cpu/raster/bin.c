@@ -5,9 +5,9 @@
 
 /* Past so many entries, the tiles share one list of all the primitives, and each picks its own from it. That bounds
  * the memory of large primitives, whose pixels cost far more than the picking. */
-enum { ENTRIES_MAX = 32 * UNBINNED_MAX };
+enum { ENTRIES_MAX = 16 * UNBINNED_MAX };
 
-#define FOR_TILES(tile, entry, pitch)                                                                  \
+#define FOR_TILES(tile, entry, pitch)                                                                 \
     for (uint32_t row = 0, start = (entry)->first_tile; row < (entry)->rows; row++, start += (pitch)) \
         for (uint32_t tile = start; tile < start + (entry)->columns; tile++)
 
@@ -47,7 +47,7 @@ void bin_primitives(struct worker *worker)
     }
 
     bool shared = total > ENTRIES_MAX;
-    const struct primitive **entries = worker_take(worker, &worker->arena, (shared ? count : total) * sizeof *entries);
+    struct binned *entries = worker_take(worker, &worker->arena, (shared ? count : total) * sizeof *entries);
     struct run *runs = worker_take(worker, &worker->arena, tile_count * sizeof *runs);
     for (uint32_t i = 0, used = 0; i < tile_count; i++) {
         struct bin_slot *slot = &slots[touched[i]];
@@ -61,9 +61,9 @@ void bin_primitives(struct worker *worker)
     worker->order++;
     for (uint32_t i = 0; entries && runs && i < count; i++) {
         if (shared)
-            entries[i] = unbinned[i].primitive;
+            entries[i] = unbinned[i].binned;
         else
-            FOR_TILES(tile, &unbinned[i], pitch) { *slots[tile].next++ = unbinned[i].primitive; }
+            FOR_TILES(tile, &unbinned[i], pitch) { *slots[tile].next++ = unbinned[i].binned; }
     }
 }
 

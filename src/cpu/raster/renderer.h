@@ -30,10 +30,28 @@ struct piece {
     uint32_t draw, count;
 };
 
+/* What the tiles need of a mesh. */
+struct kept_mesh {
+    const uint32_t *vertices;
+    const struct projected *projected;
+    const uint32_t *ids; /* NULL when no shader reads them. */
+    uint32_t draw;
+};
+
+/* A plain triangle is binned as the numbers of its vertices, and each tile sets it up: that is a tenth of the memory.
+ * Anything else is set up before, and its corners are all 0. */
+struct binned {
+    union {
+        const struct kept_mesh *mesh;
+        const struct primitive *primitive;
+    };
+    uint16_t corners[3], index;
+};
+
 /* The primitives that one job has for one tile. */
 struct run {
     struct run *next;
-    const struct primitive **primitives;
+    const struct binned *primitives;
     uint32_t count;
     uint64_t order;
 };
@@ -41,13 +59,13 @@ struct run {
 enum { UNBINNED_MAX = 2048 };
 
 struct unbinned {
-    const struct primitive *primitive;
+    struct binned binned;
     uint32_t first_tile;
     uint16_t columns, rows;
 };
 
 struct bin_slot {
-    const struct primitive **next;
+    struct binned *next;
     uint32_t count;
 };
 
@@ -69,7 +87,7 @@ struct worker {
     uint32_t *touched;      /* As many. */
     uint32_t slot_capacity;
     uint16_t recent_vertices[4096]; /* By the low bits of their ids. */
-    uint32_t vertex_ids[PIECE_CORNERS];
+    uint32_t vertex_ids[PIECE_CORNERS + 1];
 
     struct tile *tile;
 };
@@ -122,14 +140,14 @@ void bin_primitives(struct worker *worker);
 /* Empties a tile's bin. The runs come in the order of drawing. */
 const struct run *take_runs(struct renderer *renderer, uint32_t tile);
 
-static inline void queue_primitive(struct worker *worker, const struct primitive *primitive)
+static inline void queue_primitive(struct worker *worker, struct binned binned, const int16_t box[4], uint32_t layer)
 {
     const struct renderer *renderer = worker->renderer;
-    uint32_t left = (uint32_t)primitive->box[0] / TILE_EDGE, top = (uint32_t)primitive->box[1] / TILE_EDGE;
-    worker->unbinned[worker->unbinned_count++] = (struct unbinned){
-        primitive, (primitive->layer * renderer->rows + top) * renderer->columns + left,
-        (uint32_t)primitive->box[2] / TILE_EDGE - left + 1, (uint32_t)primitive->box[3] / TILE_EDGE - top + 1
-    };
+    uint32_t left = (uint32_t)box[0] / TILE_EDGE, top = (uint32_t)box[1] / TILE_EDGE;
+    worker->primitive_sum++;
+    worker->unbinned[worker->unbinned_count++] =
+        (struct unbinned){ binned, (layer * renderer->rows + top) * renderer->columns + left,
+                           (uint32_t)box[2] / TILE_EDGE - left + 1, (uint32_t)box[3] / TILE_EDGE - top + 1 };
     if (worker->unbinned_count == UNBINNED_MAX)
         bin_primitives(worker);
 }

@@ -2,22 +2,30 @@
  * primitive can touch and be seen in; another tests a cell's 16 pixels. */
 #include "cpu/raster/tile.h"
 
+#include <immintrin.h>
+
 static const i32x16 lanes = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
 static const i32x16 pixel_x = { 0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 3 };
 static const i32x16 pixel_y = { 0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3 };
 
 /* From four bits for a cell's columns, or for its rows, to the 16 of its pixels. */
-#define PIXELS(bits, first, second, step) \
-    ((bits) % 2 * (first) | (bits) / 2 % 2 * (second) | (bits) / 4 % 2 * ((first) << (step)) | (bits) / 8 * ((second) << (step)))
-#define SIXTEEN(F) { F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7), F(8), F(9), F(10), F(11), F(12), F(13), F(14), F(15) }
+#define PIXELS(bits, first, second, step)                                                      \
+    ((bits) % 2 * (first) | (bits) / 2 % 2 * (second) | (bits) / 4 % 2 * ((first) << (step)) | \
+     (bits) / 8 * ((second) << (step)))
+#define SIXTEEN(F) \
+    { F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7), F(8), F(9), F(10), F(11), F(12), F(13), F(14), F(15) }
 #define IN_COLUMNS(bits) PIXELS(bits, 0x0505, 0x0a0a, 4)
 #define IN_ROWS(bits) PIXELS(bits, 0x0033, 0x00cc, 8)
 static const uint16_t pixels_in_columns[16] = SIXTEEN(IN_COLUMNS), pixels_in_rows[16] = SIXTEEN(IN_ROWS);
 
 INLINE uint32_t sign_bits(i32x16 values)
 {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    return _mm256_movemask_ps((__m256)values.lo) | _mm256_movemask_ps((__m256)values.hi) << 8;
+#else
     typedef bool mask16 __attribute__((ext_vector_type(16)));
     return __builtin_bit_cast(uint16_t, __builtin_convertvector(values < 0, mask16));
+#endif
 }
 
 INLINE f32x16 to_floats(i32x16 values) { return __builtin_convertvector(values, f32x16); }
@@ -25,61 +33,87 @@ INLINE f32x16 to_floats(i32x16 values) { return __builtin_convertvector(values, 
 /* The bits from `first` to `last`. */
 INLINE uint64_t bit_range(uint32_t first, uint32_t last) { return (UINT64_MAX << first) & (UINT64_MAX >> (63 - last)); }
 
+/* What a copy of the scanning code is specialised for. */
+struct variant {
+    uint32_t samples;
+    enum scan_tests tests;
+    /* Otherwise the sample mask is full, nothing is counted, there is no inner coverage, and a depth test passes what
+     * is nearer, or what is as near too. */
+    bool is_general;
+    int32_t flip;
+};
+
 /* A primitive, relative to the tile. An edge is counted in pixels: dropping the subpixels of its constant changes no
  * sign, and far from the edge only the sign matters, so 32 bits are enough. */
 struct scan {
+    int32_t box[4];
     int32_t a[3], b[3];
-    int32_t c[SAMPLES_MAX + 1][3]; /* For each sample; then for the inner coverage. */
-    int32_t most_c[3];
+    int32_t c[3]; /* Where each is largest in a cell. */
+    int32_t below[SAMPLES_MAX + 1]
+                 [3]; /* How much less at the first pixel, for each sample; then for the inner coverage. */
     float per_x, per_y, depth_steps[SAMPLES_MAX], nearest_step;
     float low, high, scale;
+    bool is_unorm;
+};
+
+/* For each cell that the primitive's box touches. */
+struct cells {
+    i32x16 edges[3][TILE_EDGE_CELLS];
+    f32x16 depths[TILE_EDGE_CELLS];
+    uint64_t live[TILE_CELLS / 64]; /* A bit for each that is worth testing, from the box's first row on. */
 };
 
 INLINE int32_t edge_in_pixels(int64_t c)
 {
     int64_t pixels = c >> SUBPIXEL_BITS, limit = 1 << 30;
-    return (int32_t)MAX(MIN(pixels, limit), -limit);
+    return (int32_t)__builtin_elementwise_max(__builtin_elementwise_min(pixels, limit), -limit);
 }
 
 INLINE void prepare_edges(const struct tile *tile, const struct primitive *primitive, uint32_t samples, bool inner,
                           struct scan *scan)
 {
-    const int32_t(*offsets)[2] = tile->draw->settings->sample_offsets;
-    int64_t spread = samples > 1 && !(primitive->flags & PRIMITIVE_WHOLE_PIXELS);
+    enum { STEP_BITS = 4 }; /* Samples lie on a grid of sixteenths. */
+    int32_t spread = samples > 1 && !(primitive->flags & PRIMITIVE_WHOLE_PIXELS) ? -1 : 0;
+#pragma clang loop unroll(full)
     for (uint32_t i = 0; i < 3; i++) {
         const struct edge *edge = &primitive->edges[i];
-        int64_t a = scan->a[i] = edge->a, b = scan->b[i] = edge->b;
-        int64_t c = edge->c + (a * tile->x + b * tile->y) * SUBPIXELS;
-        scan->most_c[i] = INT32_MIN;
+        int32_t a = scan->a[i] = edge->a, b = scan->b[i] = edge->b, steps[SAMPLES_MAX], most = INT32_MIN;
+        int64_t c = edge->c + ((int64_t)a * tile->x + (int64_t)b * tile->y) * SUBPIXELS;
+        int32_t fraction = (int32_t)(c & (SUBPIXELS - 1)) >> STEP_BITS;
         for (uint32_t sample = 0; sample < samples; sample++) {
-            scan->c[sample][i] = edge_in_pixels(c + (a * offsets[sample][0] + b * offsets[sample][1]) * spread);
-            scan->most_c[i] = MAX(scan->most_c[i], scan->c[sample][i]);
+            steps[sample] =
+                (fraction + ((a * tile->sample_x[sample] + b * tile->sample_y[sample]) & spread)) >> STEP_BITS;
+            most = MAX(most, steps[sample]);
         }
+        most += (CELL_EDGE - 1) * (MAX(a, 0) + MAX(b, 0));
+        scan->c[i] = edge_in_pixels(c) + most;
+        for (uint32_t sample = 0; sample < samples; sample++)
+            scan->below[sample][i] = most - steps[sample];
         if (inner)
-            scan->c[samples][i] = edge_in_pixels(c - inner_margin(edge));
+            scan->below[samples][i] = scan->c[i] - edge_in_pixels(c - inner_margin(edge));
     }
 }
 
-INLINE void prepare_depth(const struct tile *tile, const struct primitive *primitive, uint32_t samples,
+INLINE void prepare_depth(const struct tile *tile, const struct primitive *primitive, struct variant variant,
                           struct scan *scan)
 {
-    const struct draw_settings *settings = tile->draw->settings;
     scan->per_x = primitive->per_x[PLANE_Z];
     scan->per_y = primitive->per_y[PLANE_Z];
     scan->low = primitive->depth_low;
     scan->high = primitive->depth_high;
-    scan->scale = settings->depth_stencil.scale;
-    float least = __builtin_inff(), most = -least;
-    for (uint32_t sample = 0; sample < samples; sample++) {
-        const int32_t *offset = settings->sample_offsets[sample];
-        float step = samples == 1 ? -0.0f
-                                  : DEPTH_STEP(scan->per_x, scan->per_y, (float)offset[0] * (1.0f / SUBPIXELS),
-                                               (float)offset[1] * (1.0f / SUBPIXELS));
+    scan->scale = tile->depth_stencil.scale;
+    scan->is_unorm = float_bits(scan->scale);
+    for (uint32_t sample = 0; sample < variant.samples; sample++) {
+        /* Adding -0 changes nothing, and folds away. */
+        float step = variant.samples == 1
+                         ? -0.0f
+                         : DEPTH_STEP(scan->per_x, scan->per_y, (float)tile->sample_x[sample] * (1.0f / 16),
+                                      (float)tile->sample_y[sample] * (1.0f / 16));
         scan->depth_steps[sample] = step;
-        least = MIN(least, step);
-        most = MAX(most, step);
+        scan->nearest_step = !sample        ? step
+                             : variant.flip ? MAX(scan->nearest_step, step)
+                                            : MIN(scan->nearest_step, step);
     }
-    scan->nearest_step = tile->flip ? most : least;
 }
 
 /* depth_clamp() and depth_code(), for a vector. */
@@ -87,36 +121,46 @@ INLINE i32x16 depth_codes(const struct scan *scan, f32x16 depths)
 {
     depths = depths > scan->low ? depths : scan->low;
     depths = depths < scan->high ? depths : scan->high;
-    if (scan->scale == 0)
+    if (!scan->is_unorm)
         return __builtin_bit_cast(i32x16, depths);
     return __builtin_convertvector(__builtin_elementwise_roundeven(depths * scan->scale), i32x16);
 }
 
-/* For each row from `top` to `bottom`, finds the depths of its cells, and lists those cells that are worth testing. */
-INLINE uint32_t find_cells(const struct tile *tile, const struct primitive *primitive, const struct scan *scan,
-                           const int32_t box[4], enum scan_tests tests, f32x16 *depths, uint16_t *rows)
+INLINE float nearest_end(float step, int32_t flip) { return flip ? MAX(step, 0.0f) : MIN(step, 0.0f); }
+
+/* Returns whether any cell is live. */
+INLINE bool find_cells(const struct tile *tile, const struct primitive *primitive, const struct scan *scan,
+                       struct variant variant, struct cells *cells)
 {
-    i32x16 best[3];
+    uint32_t top = (uint32_t)scan->box[1] / CELL_EDGE, rows = (uint32_t)scan->box[3] / CELL_EDGE - top + 1;
+    uint32_t columns = bit_range((uint32_t)scan->box[0] / CELL_EDGE, (uint32_t)scan->box[2] / CELL_EDGE), any = 0;
+    i32x16 edges[3];
     for (uint32_t i = 0; i < 3; i++)
-        best[i] = lanes * (CELL_EDGE * scan->a[i]) + (scan->most_c[i] + 3 * (MAX(scan->a[i], 0) + MAX(scan->b[i], 0)));
-    f32x16 x = to_floats(lanes * CELL_EDGE + tile->x) - primitive->origin[0];
-    float nearest_pixel = DEPTH_STEP(scan->per_x, scan->per_y, (scan->per_x < 0) == !tile->flip ? 3.0f : 0.0f,
-                                     (scan->per_y < 0) == !tile->flip ? 3.0f : 0.0f);
-    uint32_t columns = bit_range(box[0] / CELL_EDGE, box[2] / CELL_EDGE), live_rows = 0;
-    for (int32_t row = box[1] / CELL_EDGE; row <= box[3] / CELL_EDGE; row++) {
-        int32_t y = row * CELL_EDGE;
-        i32x16 outside = (best[0] + scan->b[0] * y) | (best[1] + scan->b[1] * y) | (best[2] + scan->b[2] * y);
-        if (tests != SCAN_UNTESTED)
-            depths[row] = DEPTH_AT_CELL(primitive->at_origin[PLANE_Z], scan->per_x, scan->per_y, x,
-                                        (float)(tile->y + y) - primitive->origin[1]);
-        if (tests != SCAN_UNTESTED && tile->tests_coarsely) {
-            i32x16 nearest = depth_codes(scan, DEPTH_AT_SAMPLE(depths[row], scan->nearest_step, nearest_pixel));
-            outside |= (nearest ^ tile->flip) > ((const i32x16 *)tile->farthest)[row];
+        edges[i] = lanes * CELL_EDGE * scan->a[i] + (scan->c[i] + scan->b[i] * (int32_t)top * CELL_EDGE);
+    f32x16 x = tile->cell_x - primitive->origin[0];
+    float nearest_pixel = nearest_end(scan->per_x * 3, variant.flip) + nearest_end(scan->per_y * 3, variant.flip);
+    bool tests_coarsely = variant.tests != SCAN_UNTESTED && (!variant.is_general || tile->tests_coarsely);
+    memset(cells->live, 0, sizeof cells->live);
+#pragma clang loop unroll(disable)
+    for (uint32_t row = 0; row < rows; row++) {
+        i32x16 outside = edges[0] | edges[1] | edges[2];
+        for (uint32_t i = 0; i < 3; i++) {
+            cells->edges[i][row] = edges[i];
+            edges[i] += (i32x16)scan->b[i] * CELL_EDGE;
         }
-        rows[row] = columns & ~sign_bits(outside);
-        live_rows |= (uint32_t)(rows[row] != 0) << row;
+        f32x16 depths = DEPTH_AT_CELL(primitive->at_origin[PLANE_Z], scan->per_x, scan->per_y, x,
+                                      tile->cell_y[top + row] - primitive->origin[1]);
+        if (variant.tests != SCAN_UNTESTED)
+            cells->depths[row] = depths;
+        if (tests_coarsely) {
+            i32x16 nearest = depth_codes(scan, DEPTH_AT_SAMPLE(depths, scan->nearest_step, nearest_pixel));
+            outside |= (nearest ^ variant.flip) > ((const i32x16 *)tile->farthest)[top + row];
+        }
+        uint32_t live = columns & ~sign_bits(outside);
+        cells->live[row / 4] |= (uint64_t)live << 16 * (row % 4);
+        any |= live;
     }
-    return live_rows;
+    return any;
 }
 
 /* Depth bounds and stencil. `live` and `passes` are the samples that are covered, and that pass the depth test. */
@@ -143,21 +187,27 @@ static __attribute__((noinline)) void test_generally(const struct depth_stencil 
         memcpy(stencils, values, sizeof values);
 }
 
-/* Masks are in the sign bits. Gives the samples that pass, and raises `farthest` to the depths that are left. */
-INLINE i32x16 test_samples(struct tile *tile, const struct primitive *primitive, const struct depth_stencil *state,
-                           enum scan_tests tests, uint32_t index, i32x16 live, i32x16 codes, i32x16 *farthest)
+/* Masks are in the sign bits. Gives the samples that fail, and raises `farthest` to the depths that are left. */
+INLINE i32x16 test_samples(const struct tile *tile, const struct primitive *primitive, struct variant variant,
+                           uint32_t index, i32x16 outside, i32x16 codes, i32x16 *farthest)
 {
+    const struct depth_stencil *state = &tile->depth_stencil;
     i32x16 *depths = (i32x16 *)tile->planes[ATTACHMENT_DEPTH] + index;
-    i32x16 stored = tests == SCAN_DEPTH || state->tests_depth | state->tests_bounds ? *depths : codes;
-    i32x16 passes = live & COMPARE(state->depth, codes, stored);
-    if (tests == SCAN_GENERAL)
-        test_generally(&tile->draw->settings->depth_stencil, primitive->flags & PRIMITIVE_FRONT, &live, &stored,
-                       state->tests_stencil ? (i32x16 *)tile->planes[ATTACHMENT_STENCIL] + index : NULL, &passes);
-    if (tile->writes_depth) {
-        *depths = stored = passes < 0 ? codes : stored;
-        *farthest = __builtin_elementwise_max(*farthest, stored ^ tile->flip);
+    i32x16 stored = variant.tests == SCAN_DEPTH || state->tests_depth | state->tests_bounds ? *depths : codes, fails;
+    if (variant.is_general) {
+        i32x16 live = ~outside, passes = live & COMPARE(state->depth, codes, stored);
+        if (variant.tests == SCAN_GENERAL)
+            test_generally(state, primitive->flags & PRIMITIVE_FRONT, &live, &stored,
+                           state->tests_stencil ? (i32x16 *)tile->planes[ATTACHMENT_STENCIL] + index : NULL, &passes);
+        fails = ~passes;
+    } else {
+        fails = outside | (variant.flip ? stored > codes - tile->is_strict : codes + tile->is_strict > stored);
     }
-    return passes;
+    if (tile->writes_depth) {
+        *depths = stored = fails < 0 ? stored : codes;
+        *farthest = __builtin_elementwise_max(*farthest, stored ^ variant.flip);
+    }
+    return fails;
 }
 
 /* With many samples, each word of the masks has four, and each quad becomes a fragment. */
@@ -175,90 +225,104 @@ static struct fragment *list_quads(struct fragment *next, const struct primitive
     return next;
 }
 
-/* `general` is false when the sample mask is full and there is no inner coverage. */
-INLINE void scan_primitive(struct tile *tile, const struct primitive *primitive, uint32_t samples,
-                           enum scan_tests tests, bool general)
+INLINE i32x16 outside_box(const struct scan *scan, uint32_t cell)
 {
-    const int32_t box[4] = { MAX(primitive->box[0] - tile->x, 0), MAX(primitive->box[1] - tile->y, 0),
-                             MIN(primitive->box[2] - tile->x, TILE_EDGE - 1),
-                             MIN(primitive->box[3] - tile->y, TILE_EDGE - 1) };
-    __builtin_assume(box[2] >= 0 && box[3] >= 0);
-    bool inner = general && tile->draw->state->inner_coverage;
+    uint32_t x = cell % TILE_EDGE_CELLS * CELL_EDGE, y = cell / TILE_EDGE_CELLS * CELL_EDGE;
+    uint32_t inside = pixels_in_columns[bit_range(scan->box[0], scan->box[2]) >> x & 0xf] &
+                      pixels_in_rows[bit_range(scan->box[1], scan->box[3]) >> y & 0xf];
+    return (i32x16)(int32_t)~inside << (31 - lanes);
+}
+
+/* What to add to a cell's values to have those of its pixels. */
+struct pixels {
+    i32x16 edges[SAMPLES_MAX + 1][3];
+    f32x16 depths;
+};
+
+/* `place` counts from the box's first row. Returns where the next fragment goes. */
+INLINE struct fragment *scan_cell(struct tile *restrict tile, const struct primitive *primitive, struct variant variant,
+                                  const struct scan *scan, const struct cells *cells, const struct pixels *pixels,
+                                  uint32_t place, struct fragment *next)
+{
+#define AT_CELL(type, array) ((const type *)(array))[place]
+#define EDGE(sample, i) (pixels->edges[sample][i] + edges[i])
+#define OUTSIDE(sample) (cut | EDGE(sample, 0) | EDGE(sample, 1) | EDGE(sample, 2))
+    uint32_t cell = place + (uint32_t)scan->box[1] / CELL_EDGE * TILE_EDGE_CELLS;
+    const i32x16 edges[3] = { (i32x16)AT_CELL(int32_t, cells->edges[0]), (i32x16)AT_CELL(int32_t, cells->edges[1]),
+                              (i32x16)AT_CELL(int32_t, cells->edges[2]) };
+    i32x16 cut = UNLIKELY(primitive->flags & PRIMITIVE_CUT) ? outside_box(scan, cell) : (i32x16)0, farthest = INT32_MIN;
+    uint64_t coverage[SAMPLES_MAX / 4] = { 0 }, rasterized[SAMPLES_MAX / 4] = { 0 };
+#pragma clang loop unroll_count(4)
+    for (uint32_t sample = 0; sample < variant.samples; sample++) {
+        i32x16 outside = OUTSIDE(sample), fails;
+        if (variant.is_general)
+            outside |= (int32_t)(tile->draw->state->sample_mask >> sample & 1) - 1;
+        fails = outside;
+        if (variant.tests != SCAN_UNTESTED) {
+            f32x16 depths =
+                DEPTH_AT_SAMPLE((f32x16)AT_CELL(float, cells->depths), scan->depth_steps[sample], pixels->depths);
+            fails = test_samples(tile, primitive, variant, cell * variant.samples + sample, outside,
+                                 depth_codes(scan, depths), &farthest);
+        }
+        coverage[sample / 4] |= (uint64_t)(sign_bits(fails) ^ 0xffff) << 16 * (sample % 4);
+        if (tile->lists_rasterized)
+            rasterized[sample / 4] |= (uint64_t)(sign_bits(outside) ^ 0xffff) << 16 * (sample % 4);
+    }
+    if (variant.is_general && tile->draw->state->inner_coverage)
+        rasterized[0] = sign_bits(~OUTSIDE(variant.samples));
+    if (variant.tests != SCAN_UNTESTED && tile->writes_depth)
+        tile->farthest[cell] = __builtin_reduce_max(farthest);
+    for (uint32_t word = 0; variant.is_general && tile->counts_samples && 4 * word < variant.samples; word++)
+        tile->counters->samples_passed += __builtin_popcountll(coverage[word]);
+    if (variant.samples > 4)
+        return list_quads(next, primitive, cell, coverage, rasterized);
+    *next = (struct fragment){ primitive, cell, coverage[0], rasterized[0] };
+    return next + (coverage[0] != 0);
+}
+
+INLINE void scan_primitive(struct tile *restrict tile, const struct primitive *restrict primitive,
+                           struct variant variant)
+{
+    bool inner = variant.is_general && tile->draw->state->inner_coverage;
     struct scan scan;
-    f32x16 cell_depths[TILE_EDGE_CELLS];
-    uint16_t rows[TILE_EDGE_CELLS];
-    prepare_edges(tile, primitive, samples, inner, &scan);
-    prepare_depth(tile, primitive, samples, &scan);
-    uint32_t live_rows = find_cells(tile, primitive, &scan, box, tests, cell_depths, rows);
-    if (!live_rows)
+    struct cells cells;
+    struct pixels pixels;
+    for (uint32_t i = 0; i < 2; i++) {
+        scan.box[i] = MAX(primitive->box[i] - (i ? tile->y : tile->x), 0);
+        scan.box[i + 2] = MIN(primitive->box[i + 2] - (i ? tile->y : tile->x), TILE_EDGE - 1);
+    }
+    prepare_edges(tile, primitive, variant.samples, inner, &scan);
+    prepare_depth(tile, primitive, variant, &scan);
+    if (!find_cells(tile, primitive, &scan, variant, &cells))
         return;
 
-    const struct depth_stencil state = tile->draw->settings->depth_stencil;
-    const f32x16 pixel_depths = DEPTH_STEP(scan.per_x, scan.per_y, to_floats(pixel_x), to_floats(pixel_y));
-    i32x16 pixel_edges[3];
+    pixels.depths = DEPTH_STEP(scan.per_x, scan.per_y, to_floats(pixel_x), to_floats(pixel_y));
+#pragma clang loop unroll(full)
     for (uint32_t i = 0; i < 3; i++)
-        pixel_edges[i] = pixel_x * scan.a[i] + pixel_y * scan.b[i];
-    uint64_t box_columns = bit_range(box[0], box[2]), box_rows = bit_range(box[1], box[3]), passed = 0;
-    uint32_t sample_mask = general ? tile->draw->state->sample_mask : ~0u;
+        for (uint32_t sample = 0; sample < variant.samples + inner; sample++)
+            pixels.edges[sample][i] = pixel_x * scan.a[i] + pixel_y * scan.b[i] - scan.below[sample][i];
     struct fragment *next = &tile->fragments[tile->fragment_count];
-    for (; live_rows; live_rows &= live_rows - 1) {
-        int32_t row = __builtin_ctz(live_rows), y = row * CELL_EDGE;
-        for (uint32_t columns = rows[row]; columns; columns &= columns - 1) {
-            int32_t column = __builtin_ctz(columns), x = column * CELL_EDGE, cell = row * TILE_EDGE_CELLS + column;
-            uint32_t in_box = pixels_in_columns[box_columns >> x & 0xf] & pixels_in_rows[box_rows >> y & 0xf];
-            i32x16 outside_box = (i32x16)(int32_t)~in_box << (31 - lanes), farthest = INT32_MIN;
-            uint64_t coverage[SAMPLES_MAX / 4] = { 0 }, rasterized[SAMPLES_MAX / 4] = { 0 };
-#define INSIDE(sample) ~(outside_box | EDGE(sample, 0) | EDGE(sample, 1) | EDGE(sample, 2))
-#define EDGE(sample, i) (pixel_edges[i] + (scan.a[i] * x + scan.b[i] * y + scan.c[sample][i]))
-            for (uint32_t sample = 0; sample < samples; sample++) {
-                i32x16 live = INSIDE(sample) & -(int32_t)(sample_mask >> sample & 1), passes = live;
-                if (tests != SCAN_UNTESTED) {
-                    float at_cell = ((const float *)cell_depths)[cell];
-                    i32x16 codes = depth_codes(&scan, DEPTH_AT_SAMPLE(at_cell, scan.depth_steps[sample], pixel_depths));
-                    passes = test_samples(tile, primitive, &state, tests, cell * samples + sample, live, codes, &farthest);
-                }
-                coverage[sample / 4] |= (uint64_t)sign_bits(passes) << 16 * (sample % 4);
-                rasterized[sample / 4] |= (uint64_t)sign_bits(live) << 16 * (sample % 4);
-            }
-            if (inner)
-                rasterized[0] = sign_bits(INSIDE(samples));
-            if (tests != SCAN_UNTESTED && tile->writes_depth)
-                tile->farthest[cell] = __builtin_reduce_max(farthest);
-            for (uint32_t word = 0; general && 4 * word < samples; word++)
-                passed += __builtin_popcountll(coverage[word]);
-            if (samples > 4) {
-                next = list_quads(next, primitive, cell, coverage, rasterized);
-                continue;
-            }
-            *next = (struct fragment){ primitive, cell, coverage[0], rasterized[0] };
-            next += coverage[0] != 0;
-        }
-    }
-    if (general && tile->counts_samples)
-        tile->counters->samples_passed += passed;
+    uint32_t last_word = ((uint32_t)scan.box[3] / CELL_EDGE - (uint32_t)scan.box[1] / CELL_EDGE) / 4;
+#pragma clang loop unroll(disable)
+    for (uint32_t word = 0; word <= last_word; word++)
+        for (uint64_t live = cells.live[word]; live; live &= live - 1)
+            next = scan_cell(tile, primitive, variant, &scan, &cells, &pixels, 64 * word + __builtin_ctzll(live), next);
     if (tile->lists_fragments)
         tile->fragment_count = next - tile->fragments;
 }
 
-static void scan_1_untested(struct tile *tile, const struct primitive *primitive)
-{
-    scan_primitive(tile, primitive, 1, SCAN_UNTESTED, false);
-}
-
-static void scan_1_depth(struct tile *tile, const struct primitive *primitive)
-{
-    scan_primitive(tile, primitive, 1, SCAN_DEPTH, false);
-}
-
-static void scan_4_depth(struct tile *tile, const struct primitive *primitive)
-{
-    scan_primitive(tile, primitive, 4, SCAN_DEPTH, false);
-}
-
-static void scan_any(struct tile *tile, const struct primitive *primitive)
-{
-    scan_primitive(tile, primitive, tile->draw->state->samples, tile->tests, true);
-}
+#define SCAN(name, ...)                                                                      \
+    static void name(struct tile *restrict tile, const struct primitive *restrict primitive) \
+    {                                                                                        \
+        scan_primitive(tile, primitive, (struct variant){ __VA_ARGS__ });                    \
+    }
+SCAN(scan_1_untested, 1, SCAN_UNTESTED)
+SCAN(scan_1_less, 1, SCAN_DEPTH)
+SCAN(scan_1_greater, 1, SCAN_DEPTH, .flip = -1)
+SCAN(scan_4_less, 4, SCAN_DEPTH)
+SCAN(scan_4_greater, 4, SCAN_DEPTH, .flip = -1)
+SCAN(scan_1_any, 1, tile->tests, true, tile->flip)
+SCAN(scan_any, tile->draw->state->samples, tile->tests, true, tile->flip)
 
 static void find_farthest(struct tile *tile, int32_t flip)
 {
@@ -295,11 +359,24 @@ void choose_scan(struct tile *tile)
     else if (state->late_tests && tests->writes_depth && (!is_ordered || flip != tile->flip))
         tile->knows_farthest = false;
 
-    tile->scan = scan_any;
+    tile->depth_stencil = *tests;
+    tile->is_strict = !tests->depth.equal;
+    tile->lists_rasterized = state->reads_rasterized;
+    for (uint32_t sample = 0; sample < state->samples; sample++) {
+        tile->sample_x[sample] = tile->draw->settings->sample_offsets[sample][0] / (SUBPIXELS / 16);
+        tile->sample_y[sample] = tile->draw->settings->sample_offsets[sample][1] / (SUBPIXELS / 16);
+    }
+    tile->cell_x = to_floats(lanes * CELL_EDGE + tile->x);
+    *(f32x16 *)tile->cell_y = to_floats(lanes * CELL_EDGE + tile->y);
+    tile->scan = state->samples == 1 ? scan_1_any : scan_any;
     if (state->sample_mask != (1u << state->samples) - 1 || state->inner_coverage || tile->counts_samples)
         return;
-    if (state->samples == 1 && tile->tests != SCAN_GENERAL)
-        tile->scan = tile->tests == SCAN_DEPTH ? scan_1_depth : scan_1_untested;
-    if (state->samples == 4 && tile->tests == SCAN_DEPTH)
-        tile->scan = scan_4_depth;
+    if (state->samples == 1 && tile->tests == SCAN_UNTESTED)
+        tile->scan = scan_1_untested;
+    if (tile->tests != SCAN_DEPTH || tests->depth.less == tests->depth.greater)
+        return;
+    if (state->samples == 1)
+        tile->scan = flip ? scan_1_greater : scan_1_less;
+    if (state->samples == 4)
+        tile->scan = flip ? scan_4_greater : scan_4_less;
 }

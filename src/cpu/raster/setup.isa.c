@@ -1,17 +1,10 @@
-/* Culls a mesh and sets up what is left. Most primitives die here, so each test is a pass without branches. */
+/* Culls a mesh and queues what is left for the bins. Most primitives die here, so each test is a pass without branches.
+ */
 #include "cpu/raster/renderer.h"
 
 #include "device/mesh.h"
 
 enum { BATCH = 256 };
-
-static void keep(struct worker *worker, const struct mesh *mesh, uint32_t index, struct primitive *primitive)
-{
-    primitive->id = mesh->ids ? mesh->ids[index] : 0;
-    primitive->draw = worker->draw_index;
-    worker->primitive_sum++;
-    queue_primitive(worker, primitive);
-}
 
 static __attribute__((noinline)) void set_up_any(struct worker *worker, const struct mesh *mesh, uint32_t index)
 {
@@ -20,45 +13,53 @@ static __attribute__((noinline)) void set_up_any(struct worker *worker, const st
     struct primitive *kept = worker_take(worker, &worker->arena, count * sizeof *kept);
     for (uint32_t i = 0; kept && i < count; i++) {
         kept[i] = made[i];
-        keep(worker, mesh, index, &kept[i]);
+        kept[i].id = mesh->ids ? mesh->ids[index] : 0;
+        kept[i].draw = worker->draw_index;
+        queue_primitive(worker, (struct binned){ .primitive = &kept[i] }, kept[i].box, kept[i].layer);
     }
     worker->counters.pipeline.CPrimitives += MAX(count, 1) - 1;
 }
 
-enum { NEEDS_CLIPPING = 1u << 31 };
+struct candidate {
+    int16_t box[4];
+    uint32_t index;
+    uint32_t is_plain;
+};
 
-static uint32_t cull_outside(const struct mesh *mesh, uint32_t first, uint32_t end, uint32_t *restrict left)
+static uint32_t cull_outside(const struct mesh *mesh, uint32_t first, uint32_t end, struct candidate *restrict left)
 {
     uint32_t count = 0;
     for (uint32_t index = first; index < end; index++) {
         const uint32_t *corners = &mesh->corners[3 * (size_t)index];
         uint32_t a = mesh->outcodes[corners[0]], b = mesh->outcodes[corners[1]], c = mesh->outcodes[corners[2]];
-        left[count] = index | ((a | b | c) & OUT_CLIPPED ? NEEDS_CLIPPING : 0);
+        left[count].index = index;
+        left[count].is_plain = !(((a | b | c) & OUT_CLIPPED) | (corners[0] | corners[1] | corners[2] | index) >> 16);
         count += !outcodes_reject(a & b & c, a | b | c);
     }
     return count;
 }
 
-/* Takes out those that face away, or lie between the samples. */
-static uint32_t cull_unseen(const struct draw *draw, const struct mesh *mesh, uint32_t *restrict left, uint32_t count)
+static uint32_t cull_unseen(const struct draw *restrict draw, const struct mesh *restrict mesh,
+                            struct candidate *restrict left, uint32_t count)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t entry = left[i];
-        uint32_t seen = triangle_is_seen(draw, mesh, entry & ~NEEDS_CLIPPING);
-        left[kept] = entry;
-        kept += seen | entry >> 31;
+        uint32_t index = left[i].index, is_plain = left[i].is_plain;
+        left[kept].index = index;
+        left[kept].is_plain = is_plain;
+        kept += triangle_is_seen(draw, mesh, index, left[kept].box) | !is_plain;
     }
     return kept;
 }
 
-static void set_up_triangle(struct worker *worker, const struct mesh *mesh, uint32_t index)
+static const struct kept_mesh *keep_mesh(struct worker *worker, const struct mesh *mesh)
 {
-    struct primitive *out = worker_take(worker, &worker->arena, sizeof *out);
-    if (!out)
-        return;
-    set_up_plainly(worker->draw, mesh, index, out);
-    keep(worker, mesh, index, out);
+    size_t id_bytes = mesh->ids && worker->draw->state->reads_primitive_id ? mesh->count * sizeof *mesh->ids : 0;
+    struct kept_mesh *kept = worker_take(worker, &worker->arena, sizeof *kept + id_bytes);
+    if (kept)
+        *kept = (struct kept_mesh){ mesh->vertices, mesh->projected,
+                                    id_bytes ? memcpy(kept + 1, mesh->ids, id_bytes) : NULL, worker->draw_index };
+    return kept;
 }
 
 void ISA_NAME(set_up_mesh)(struct worker *worker, const struct mesh *mesh)
@@ -72,15 +73,20 @@ void ISA_NAME(set_up_mesh)(struct worker *worker, const struct mesh *mesh)
         counters->CPrimitives += mesh->count;
         return;
     }
-    for (uint32_t first = 0; first < mesh->count; first += BATCH) {
-        uint32_t left[BATCH], count = cull_outside(mesh, first, MIN(first + BATCH, mesh->count), left);
+    const struct kept_mesh *kept = keep_mesh(worker, mesh);
+    for (uint32_t first = 0; kept && first < mesh->count; first += BATCH) {
+        struct candidate left[BATCH];
+        uint32_t count = cull_outside(mesh, first, MIN(first + BATCH, mesh->count), left);
         counters->CPrimitives += count;
         count = cull_unseen(worker->draw, mesh, left, count);
         for (uint32_t i = 0; i < count; i++) {
-            if (left[i] & NEEDS_CLIPPING)
-                set_up_any(worker, mesh, left[i] & ~NEEDS_CLIPPING);
+            const uint32_t *corners = &mesh->corners[3 * (size_t)left[i].index];
+            if (left[i].is_plain)
+                queue_primitive(
+                    worker, (struct binned){ { kept }, { corners[0], corners[1], corners[2] }, left[i].index },
+                    left[i].box, primitive_layer(worker->draw, mesh->vertices + corners[0] * state->layout.words));
             else
-                set_up_triangle(worker, mesh, left[i]);
+                set_up_any(worker, mesh, left[i].index);
         }
     }
 }

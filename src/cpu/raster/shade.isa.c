@@ -15,7 +15,8 @@ static uint32_t bound_targets(const struct tile *tile, const struct graphics_sta
     uint32_t targets = 0;
     for (uint32_t left = state->written_targets & tile->written_colors; left; left &= left - 1) {
         uint32_t i = __builtin_ctz(left);
-        targets |= (uint32_t)(state->target_bytes[i] == format_info(tile->pass->attachments[i].surface.format)->bytes) << i;
+        targets |= (uint32_t)(state->target_bytes[i] == format_info(tile->pass->attachments[i].surface.format)->bytes)
+                   << i;
     }
     return targets;
 }
@@ -60,7 +61,8 @@ struct shading {
 /* How many of the quads, up to four, can run together: no two may merge into the same sample. */
 static uint32_t count_apart(const struct shading *shading, const struct quad *quads, uint32_t count)
 {
-    bool by_place = shading->draw->state->ordered || shading->draw->state->samples != shading->draw->state->target_samples;
+    bool by_place =
+        shading->draw->state->ordered || shading->draw->state->samples != shading->draw->state->target_samples;
     for (uint32_t i = 1; i < count; i++)
         for (uint32_t k = 0; k < i; k++)
             if (quads[i].position == quads[k].position && (by_place || quads[i].coverage & quads[k].coverage))
@@ -119,7 +121,8 @@ static uint32_t run_waves(const struct shading *shading, struct quad *quads, uin
 INLINE struct quad make_quad(const struct fragment *fragment, uint32_t origin, uint32_t samples, uint32_t cell,
                              uint32_t quad)
 {
-    uint32_t x = cell % TILE_EDGE_CELLS * CELL_EDGE + quad % 2 * 2, y = cell / TILE_EDGE_CELLS * CELL_EDGE + quad / 2 * 2;
+    uint32_t x = cell % TILE_EDGE_CELLS * CELL_EDGE + quad % 2 * 2,
+             y = cell / TILE_EDGE_CELLS * CELL_EDGE + quad / 2 * 2;
     return (struct quad){ fragment->primitive, cell * CELL_ELEMENTS * samples + 4 * quad, origin + x + (y << 16),
                           fragment->coverage, fragment->rasterized };
 }
@@ -143,9 +146,13 @@ static void shade_span(struct tile *tile, const struct fragment_span *span)
     for (const struct fragment *next = &tile->fragments[span[0].first], *end = &tile->fragments[span[1].first];
          next < end; next++) {
         const struct fragment fragment = *next;
+        if (!fragment.coverage)
+            continue;
+        /* The waves run later, and find the vertices in the cache. */
+        for (uint32_t i = 0; i < 3; i++)
+            __builtin_prefetch(fragment.primitive->vertices[i] + 4);
         if (holds_quads) {
-            quads[count] = make_quad(&fragment, origin, samples, fragment.place / 4, fragment.place % 4);
-            count += fragment.coverage != 0;
+            quads[count++] = make_quad(&fragment, origin, samples, fragment.place / 4, fragment.place % 4);
         } else {
 #pragma clang loop unroll(full)
             for (uint32_t i = 0; i < 4; i++) {
@@ -176,5 +183,5 @@ void shade_fragments(struct tile *tile)
             tile->counters->samples_passed += tile->view.passed[i];
         memset(tile->view.passed, 0, sizeof tile->view.passed);
     }
-    tile->fragment_count = tile->span_count = 0;
+    tile->fragment_count = tile->span_count = tile->primitive_count = 0;
 }

@@ -19,7 +19,7 @@ static bool run_stage(struct worker *worker, enum pipeline_stage stage, struct s
     work->out = worker_take(worker, is_kept ? &worker->arena : &worker->scratch,
                             (size_t)vertex_count * draw->state->words[stage] * sizeof(uint32_t));
     if (is_kept) {
-        work->projected = SCRATCH(worker, struct projected, vertex_count);
+        work->projected = worker_take(worker, &worker->arena, vertex_count * sizeof *work->projected);
         work->outcodes = SCRATCH(worker, uint32_t, vertex_count);
     }
     if (worker->out_of_memory)
@@ -28,7 +28,7 @@ static bool run_stage(struct worker *worker, enum pipeline_stage stage, struct s
     for (uint32_t first = 0; first < count; first += RASTER_LANES) {
         watch_beat(&worker->watch);
         kernel(draw->launch, work, (void *)(uintptr_t)first, NULL,
-                       UINT64_MAX >> (64 - MIN(count - first, RASTER_LANES)));
+               UINT64_MAX >> (64 - MIN(count - first, RASTER_LANES)));
     }
     return true;
 }
@@ -104,7 +104,7 @@ static void run_geometry_batch(struct worker *worker, const struct mesh *in, uin
     struct stage_work work = { .ids = in->ids + first,
                                .vertices = in->vertices,
                                .corners = in->corners + first * in->corner_count,
- .corner_count = in->corner_count,
+                               .corner_count = in->corner_count,
                                .emitted = SCRATCH(worker, uint32_t, invocations) };
     uint32_t *corners = SCRATCH(worker, uint32_t, room * state->geometry.corners);
     if (!run_stage(worker, RUN_GEOMETRY, &work, invocations, room))
@@ -113,7 +113,12 @@ static void run_geometry_batch(struct worker *worker, const struct mesh *in, uin
     for (uint32_t stream = 0; stream < STREAM_COUNT; stream++) {
         if (stream && !is_streamed(state, stream) && !is_rasterized(state, stream))
             continue;
-        struct mesh mesh = { work.out, work.projected, work.outcodes, corners, NULL, state->geometry.corners,
+        struct mesh mesh = { work.out,
+                             work.projected,
+                             work.outcodes,
+                             corners,
+                             NULL,
+                             state->geometry.corners,
                              assemble_emitted(state, &work, invocations, stream, corners) };
         worker->counters.pipeline.GSPrimitives += mesh.count;
         finish_mesh(worker, &mesh, stream);
@@ -144,9 +149,9 @@ static void run_domain(struct worker *worker, struct stage_work work, struct dom
     work.u = domain->u;
     work.v = domain->v;
     if (run_stage(worker, RUN_DOMAIN, &work, domain->point_count, domain->point_count))
-        run_geometry(worker, &(struct mesh){ work.out, work.projected, work.outcodes, domain->corners, domain->ids,
-                                             tessellator_corners(&worker->draw->state->tessellator),
-                                             domain->primitive_count });
+        run_geometry(worker,
+                     &(struct mesh){ work.out, work.projected, work.outcodes, domain->corners, domain->ids,
+                                     tessellator_corners(&worker->draw->state->tessellator), domain->primitive_count });
     worker->counters.pipeline.DSInvocations += domain->point_count;
     domain_clear(domain);
     roll_back(worker, &before);
@@ -156,7 +161,10 @@ static void run_tessellation(struct worker *worker, const struct mesh *patches)
 {
     const struct graphics_state *state = worker->draw->state;
     const struct tessellator_state *tessellator = &state->tessellator;
-    struct stage_work work = { .ids = patches->ids, .vertices = patches->vertices, .corners = patches->corners, .corner_count = patches->corner_count };
+    struct stage_work work = { .ids = patches->ids,
+                               .vertices = patches->vertices,
+                               .corners = patches->corners,
+                               .corner_count = patches->corner_count };
     void *memory = SCRATCH(worker, uint8_t, domain_bytes(DOMAIN_POINTS));
     uint32_t points = patches->count * tessellator->control_points;
     if (!run_stage(worker, RUN_HULL, &work, points, MAX(points, patches->count)))
@@ -169,7 +177,8 @@ static void run_tessellation(struct worker *worker, const struct mesh *patches)
 
     struct domain *domain = domain_begin(memory, DOMAIN_POINTS);
     for (uint32_t patch = 0; patch < patches->count; patch++) {
-        domain_add(domain, tessellator, work.patch_constants + patch * state->words[RUN_PATCH], patch, patches->ids[patch]);
+        domain_add(domain, tessellator, work.patch_constants + patch * state->words[RUN_PATCH], patch,
+                   patches->ids[patch]);
         if (domain->point_count >= DOMAIN_POINTS)
             run_domain(worker, work, domain);
     }
@@ -203,7 +212,9 @@ void run_piece(struct worker *worker, const struct piece *piece)
     if (topology_has_adjacency(draw->topology) && !runs_after(draw->state, RUN_VERTEX))
         corner_count = drop_adjacency(corners, corner_count, piece->count);
     if (run_stage(worker, RUN_VERTEX, &work, vertex_count, vertex_count)) {
-        struct mesh mesh = { work.out, work.projected, work.outcodes, corners, primitive_ids, corner_count, piece->count };
+        struct mesh mesh = {
+            work.out, work.projected, work.outcodes, corners, primitive_ids, corner_count, piece->count
+        };
         if (draw->state->stages & 1 << RUN_HULL)
             run_tessellation(worker, &mesh);
         else

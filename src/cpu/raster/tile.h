@@ -7,6 +7,10 @@
 #include "cpu/raster/renderer.h"
 #include "device/format.h"
 
+/* One value for each pixel of a cell, or for each cell of a row. */
+typedef int32_t i32x16 __attribute__((ext_vector_type(16), aligned(64)));
+typedef float f32x16 __attribute__((ext_vector_type(16), aligned(64)));
+
 /* The samples of one cell that a primitive covers, 16 bits for each sample. With more than four samples, it is a quad's
  * instead, laid out as in struct quad. */
 struct fragment {
@@ -21,7 +25,7 @@ struct fragment_span {
     uint32_t first;
 };
 
-enum { FRAGMENTS_MAX = 8192, SPANS_MAX = 1024, PRIMITIVE_FRAGMENTS_MAX = 4 * TILE_CELLS };
+enum { FRAGMENTS_MAX = 8192, PRIMITIVES_MAX = 4096, SPANS_MAX = 1024, PRIMITIVE_FRAGMENTS_MAX = 4 * TILE_CELLS };
 
 enum scan_tests {
     SCAN_UNTESTED,
@@ -44,7 +48,12 @@ struct tile {
     const struct draw *draw;
     void (*scan)(struct tile *tile, const struct primitive *primitive);
     enum scan_tests tests;
-    bool writes_depth, tests_coarsely, lists_fragments, counts_samples;
+    bool writes_depth, tests_coarsely, lists_fragments, lists_rasterized, counts_samples;
+    int32_t is_strict; /* 1 when an equal depth fails. */
+    struct depth_stencil depth_stencil;
+    int32_t sample_x[SAMPLES_MAX], sample_y[SAMPLES_MAX]; /* In sixteenths of a pixel. */
+    f32x16 cell_x;                                        /* Where the columns of cells begin, and the rows. */
+    float cell_y[TILE_EDGE_CELLS];
 
     /* For each cell, the depth code that is hardest to hide behind, XOR `flip`: all ones when greater is nearer. */
     _Alignas(64) int32_t farthest[TILE_CELLS];
@@ -52,9 +61,10 @@ struct tile {
     bool knows_farthest;
 
     struct tile_view view;
-    uint32_t fragment_count, span_count;
+    uint32_t fragment_count, span_count, primitive_count;
     struct fragment_span spans[SPANS_MAX + 1];
     struct fragment fragments[FRAGMENTS_MAX + PRIMITIVE_FRAGMENTS_MAX + 1];
+    struct primitive primitives[PRIMITIVES_MAX];
 
     size_t words; /* That follow. */
     _Alignas(64) uint32_t storage[];
@@ -66,10 +76,6 @@ static inline uint32_t attachment_words(const struct attachment *attachment)
 }
 
 #ifdef ISA
-
-/* One value for each pixel of a cell, or for each cell of a row. */
-typedef int32_t i32x16 __attribute__((ext_vector_type(16)));
-typedef float f32x16 __attribute__((ext_vector_type(16)));
 
 #define choose_scan ISA_NAME(choose_scan)
 #define shade_fragments ISA_NAME(shade_fragments)

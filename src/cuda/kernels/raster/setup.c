@@ -5,7 +5,8 @@
 #include "device/mesh.h"
 
 /* The host looks at the count afterwards, and runs the kernel again if there was too little room. */
-static struct slot keep(const struct setup_arguments *in, uint32_t index, uint32_t piece, struct primitive *made, uint32_t count)
+static struct slot keep(const struct setup_arguments *in, uint32_t index, uint32_t piece, struct primitive *made,
+                        uint32_t count)
 {
     struct slot slot = { { INT16_MAX, INT16_MAX, -1, -1 } };
     slot.first = __atomic_fetch_add(in->bins.bits - 1, count, __ATOMIC_RELAXED);
@@ -39,10 +40,10 @@ static struct slot set_up_slot(const struct setup_arguments *in, uint32_t index,
         struct primitive made[SETUP_PRIMITIVES_MAX];
         return keep(in, index, piece, made, set_up_generally(draw, mesh, index, made));
     }
-    if (!triangle_is_seen(draw, mesh, index))
-        return (struct slot){ 0 };
     struct primitive triangle;
-    set_up_plainly(draw, mesh, index, &triangle);
+    if (!triangle_is_seen(draw, mesh, index, triangle.box))
+        return (struct slot){ 0 };
+    set_up_plainly(draw, mesh->vertices, mesh->projected, &mesh->corners[3 * index], &triangle);
     return keep(in, index, piece, &triangle, 1);
 }
 
