@@ -78,17 +78,24 @@ INLINE uint32_t build_find_geometry(const struct build *build, uint32_t primitiv
     return low;
 }
 
-/* Whether triangles may be in several leaves, each of which bounds a part. Those of a geometry with
- * GEOMETRY_NO_DUPLICATES still may not, and where they are the most, it is not worth trying. */
+/* Whether a geometry's triangles may be in several leaves, each of which bounds a part. An any-hit shader may then
+ * run twice for one, which is allowed, but surprises programs that did not ask for speed. */
+INLINE bool geometry_allows_splits(const struct build *build, uint32_t index)
+{
+    uint32_t flags = build->geometries[index].flags;
+    return !(flags & GEOMETRY_NO_DUPLICATES) && (flags & GEOMETRY_OPAQUE || build->flags & BUILD_FAST_TRACE);
+}
+
+/* It is not worth trying unless most of the triangles allow it. */
 INLINE bool build_allows_splits(const struct build *build)
 {
     if (build->kind != BUILD_TRIANGLES ||
-        (build->flags & (BUILD_FAST_TRACE | BUILD_ALLOW_UPDATE | BUILD_MINIMIZE_MEMORY)) != BUILD_FAST_TRACE)
+        build->flags & (BUILD_FAST_BUILD | BUILD_ALLOW_UPDATE | BUILD_MINIMIZE_MEMORY))
         return false;
-    uint32_t whole = 0;
+    uint32_t allowing = 0;
     for (uint32_t i = 0; i < build->count; i++)
-        whole += build->geometries[i].flags & GEOMETRY_NO_DUPLICATES ? build->geometries[i].count : 0;
-    return whole <= build->primitive_count / 2;
+        allowing += geometry_allows_splits(build, i) ? build->geometries[i].count : 0;
+    return allowing > build->primitive_count / 2;
 }
 
 /* All but the root, the bounds and the size. */

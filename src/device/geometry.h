@@ -183,11 +183,6 @@ struct quad {
 };
 enum { QUAD_MAX_DISTANCE = 127, QUAD_DISTANCE_SHIFT = 29, QUAD_APEXES_SHIFT = 36, QUAD_GEOMETRY_SHIFT = 40 };
 
-INLINE bool quad_may_split(const struct build *build, struct quad quad)
-{
-    return !(build->geometries[quad.geometry].flags & GEOMETRY_NO_DUPLICATES);
-}
-
 /* The corner `steps` after an apex, in the program's winding. */
 INLINE uint32_t corner_after(uint32_t apex, uint32_t steps) { return 0x124 >> 2 * (apex + steps) & 3; }
 

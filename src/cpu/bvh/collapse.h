@@ -10,8 +10,8 @@ INLINE bool becomes_node(const struct builder *builder, struct subtree subtree)
     return subtree.count > builder->leaf_size;
 }
 
-/* A wide node's. Its leaves take the first slots. In memory they follow it, and then come the other children, each
- * with all that is below it. */
+/* A wide node's. The leaves take the slots after the nodes', since a ray that any hit will end starts from the last.
+ * In memory the leaves follow the node, and then come the other children, each with all that is below it. */
 struct children {
     uint32_t leaf_count, node_count;
     struct subtree leaves[BVH_WIDTH], nodes[BVH_WIDTH];

@@ -54,7 +54,7 @@ static bool refit_ends(const struct builder *builder, const uint32_t *references
 struct refitting {
     box bounds[BVH_WIDTH];
     const struct builder *builder;
-    uint32_t depth, leaf_count;
+    uint32_t depth;
     uint64_t offsets[BVH_WIDTH + 1]; /* Of the children that are nodes. Each ends where the next begins. */
 };
 
@@ -63,7 +63,7 @@ static box refit_node(const struct builder *builder, uint64_t offset, uint64_t e
 static void refit_child(void *context, uint32_t i)
 {
     struct refitting *refitting = context;
-    refitting->bounds[refitting->leaf_count + i] =
+    refitting->bounds[i] =
         refit_node(refitting->builder, refitting->offsets[i], refitting->offsets[i + 1], refitting->depth + 1);
 }
 
@@ -87,13 +87,13 @@ static box refit_node(const struct builder *builder, uint64_t offset, uint64_t e
     }
     uint32_t nodes = count_kind(node, BVH_NODE), leaves = BVH_WIDTH - count_kind(node, BVH_EMPTY) - nodes;
     struct refitting refitting;
-    refitting.builder = builder, refitting.depth = depth, refitting.leaf_count = leaves;
+    refitting.builder = builder, refitting.depth = depth;
     refitting.offsets[nodes] = end;
     for (uint32_t i = nodes; i-- > 0;)
-        refitting.offsets[i] = MIN(MAX(bvh_offset(node->children[leaves + i]), begin), refitting.offsets[i + 1]);
+        refitting.offsets[i] = MIN(MAX(bvh_offset(node->children[i]), begin), refitting.offsets[i + 1]);
     for (uint32_t slot = 0; slot < BVH_WIDTH; slot++)
         refitting.bounds[slot] = BOX_EMPTY;
-    if (!refit_ends(builder, node->children, leaves, begin, refitting.offsets[0], refitting.bounds))
+    if (!refit_ends(builder, &node->children[nodes], leaves, begin, refitting.offsets[0], &refitting.bounds[nodes]))
         return bvh_report_damage(build);
     run_tasks(builder, end - offset >= PARALLEL_BYTES, nodes, refit_child, &refitting);
     return fill_node(node, refitting.bounds);

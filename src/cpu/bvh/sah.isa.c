@@ -6,14 +6,14 @@
 enum { MAX_BINS = 32 };
 
 /* A plane is tried where the two sides of the best ordinary split have this much of their parent's area in common. */
-#define SPATIAL_OVERLAP 0.1f
+#define SPATIAL_OVERLAP(flags) ((flags) & BUILD_FAST_TRACE ? 0.12f : 0.2f)
 /* But in a short range only if its references, each given the range's area, add up to this much of the root's. */
-#define SPATIAL_WEIGHT 0.1f
+#define SPATIAL_WEIGHT(flags) ((flags) & BUILD_FAST_TRACE ? 0.05f : 3.0f)
 enum { SPATIAL_ALWAYS = 1024 };
 /* It is taken if it costs less than this much of the ordinary split, since its copies take memory. */
 #define SPATIAL_GAIN 0.97f
 /* References that fit one leaf are offered as two when those have less than this much of its area. */
-#define LEAF_SPLIT_GAIN 0.8f
+#define LEAF_SPLIT_GAIN 0.85f
 
 struct bounding {
     const struct pass *pass;
@@ -237,13 +237,14 @@ static bool split_by_area(const struct builder *builder, struct range range, str
     float area = box_area(pass.bounds);
     if (!range.depth)
         pass.range.root_area = area;
-    if (range.count < SPATIAL_ALWAYS && area * range.count < SPATIAL_WEIGHT * range.root_area)
+    if (range.count < SPATIAL_ALWAYS && area * range.count < SPATIAL_WEIGHT(builder->build->flags) * range.root_area)
         pass.range.room = 0;
     struct split split = find_split(&pass);
     if (split.cost == INFINITE)
         return false;
     box overlap = box_intersection(split.bounds[0], split.bounds[1]);
-    if (pass.range.room && !box_is_empty(overlap) && box_area(overlap) > SPATIAL_OVERLAP * area) {
+    if (pass.range.room && !box_is_empty(overlap) &&
+        box_area(overlap) > SPATIAL_OVERLAP(builder->build->flags) * area) {
         struct split plane = bvh_find_spatial_split(&pass);
         if (plane.cost < SPATIAL_GAIN * split.cost && divide(&pass, &plane, true, sides))
             return true;

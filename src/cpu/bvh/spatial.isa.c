@@ -311,7 +311,8 @@ void bvh_divide_spatially(const struct builder *builder, const struct split *spl
         box halves[2] = { references[i], references[i] };
         if (UNLIKELY(is_below & is_above) &&
             (side = cheaper_whole(split, areas, references[i],
-                                  quad_may_split(builder->build, reference_quad(&references[i])))) < 0) {
+                                  geometry_allows_splits(builder->build, reference_quad(&references[i]).geometry))) <
+                0) {
             box parts[2];
             if ((side = cut_reference(builder, split, &references[i], parts)) < 0)
                 halves[0] = parts[0], halves[1] = parts[1];

@@ -175,9 +175,8 @@ static box write_node(const struct builder *builder, struct subtree subtree, uin
 static void write_child(void *context, uint32_t i)
 {
     struct writing *writing = context;
-    uint32_t slot = writing->children.leaf_count + i;
-    writing->bounds[slot] =
-        write_node(writing->builder, writing->children.nodes[i], bvh_offset(writing->node->children[slot]));
+    writing->bounds[i] =
+        write_node(writing->builder, writing->children.nodes[i], bvh_offset(writing->node->children[i]));
 }
 
 static box write_node(const struct builder *builder, struct subtree subtree, uint64_t offset)
@@ -199,11 +198,12 @@ static box write_node(const struct builder *builder, struct subtree subtree, uin
         write_ends(builder, ends, offset, node->children, writing.bounds);
     } else {
         bvh_list_children(builder, subtree, children);
-        write_subtrees(builder, children->leaves, children->leaf_count, offset, node->children, writing.bounds);
+        write_subtrees(builder, children->leaves, children->leaf_count, offset, &node->children[children->node_count],
+                       &writing.bounds[children->node_count]);
     }
     offset += leaf_bytes(builder, children->leaf_count);
     for (uint32_t i = 0; i < children->node_count; i++) {
-        node->children[children->leaf_count + i] = node_reference(builder, offset);
+        node->children[i] = node_reference(builder, offset);
         offset += branch_bytes(&builder->branches[children->nodes[i].index]);
         if (builder->branches[children->nodes[i].index].fixed_leaves)
             for (size_t line = 0; line < 6; line++)

@@ -1,5 +1,5 @@
-/* Turns what was gathered into references and their keys. For fast tracing, quads that fill little of their boxes are
- * cut first, along the planes where the Morton order will part them (Karras and Aila, 2013). */
+/* Turns what was gathered into references and their keys. Where the flags allow, quads that fill little of their boxes
+ * are cut first, along the planes where the Morton order will part them (Karras and Aila, 2013). */
 #include "cuda/kernels/bvh/common.h"
 
 /* The cuts that a build aims for, as a part of its quads, and beyond that. */
@@ -56,7 +56,7 @@ void bvh_weigh(const struct stage *stage)
         float least = least_area(corners[0], corners[1], corners[2]) +
                       (quad.distance ? least_area(corners[0], corners[1], corners[3]) : 0);
         float waste = box_area(reference.box) - MIN_WASTE * least;
-        if (waste > 0 && quad_may_split(&job->build, quad) &&
+        if (waste > 0 && geometry_allows_splits(&job->build, quad.geometry) &&
             largest(point_max(-reference.box.lower, reference.box.upper)) < SIDE_LIMIT)
             weight = (uint32_t)__builtin_fminf(__builtin_sqrtf(waste) / job_grid(job).side * 0x1p21f, 0x1p23f);
         job->work.parts[thread_in_grid()] = 1 + weight;
