@@ -74,10 +74,41 @@ struct walk {
     struct walker *walkers[SLOTS];
     struct walker *waiting[SQUAD_RAYS];
     uint32_t waiting_count;
-    bool two_levels; /* Some ray may be in a top level. */
+    bool first_hit; /* The rays end at their first hit. */
+ bool two_levels; /* Some ray may be in a top level. */
     const struct launch *launch;
     struct rule_cache rules;
 };
+
+/* Unlike appending to a list, this stores to addresses that are known early, so later loads need not wait. */
+INLINE void go_to(struct walk *walk, size_t slot, uint32_t reference)
+{
+    walk->at[slot] = reference;
+    walk->kinds[slot] = reference;
+}
+
+__attribute__((noinline, cold, preserve_most, unused)) static void go_astray(struct walk *walk, size_t slot)
+{
+    report_damaged_tree(walk->launch);
+    go_to(walk, slot, BVH_EMPTY);
+}
+
+INLINE struct wave_hits *stop_at_candidate(struct walker *walker, const struct bvh_leaf *leaf, uint32_t untested)
+{
+    walker->leaf = leaf;
+    walker->untested = untested;
+    walker->rays->status[0] = RAY_RUNNING;
+    return &walker->rays->candidate;
+}
+
+INLINE void identify_hit(const struct walker *walker, struct wave_hits *to, uint32_t type, uint32_t geometry,
+                     uint32_t primitive)
+{
+    to->type[0] = type;
+    to->instance[0] = walker->instance;
+    to->geometry[0] = geometry & BVH_GEOMETRY_MASK;
+    to->primitive[0] = primitive;
+}
 
 INLINE void wait_for_slot(struct walk *walk, struct walker *walker, uint32_t reference)
 {
@@ -86,6 +117,17 @@ INLINE void wait_for_slot(struct walk *walk, struct walker *walker, uint32_t ref
 }
 
 #define start_squad ISA_NAME(start_squad)
+#define walk_nodes ISA_NAME(walk_nodes)
+#define walk_leaves ISA_NAME(walk_leaves)
+#define walk_items ISA_NAME(walk_items)
+#define walker_resume ISA_NAME(walker_resume)
+
 /* Starts the given lanes of up to SQUAD_WAVES requests, which are new and alike in structure, flags and mask.
  * Those that a packet has `handed` over have their stacks already. */
 void start_squad(struct walk *walk, struct trace_request *const *requests, uint64_t lanes, bool handed);
+/* Each takes a step for the rays in some slots. */
+void walk_nodes(struct walk *walk, uint64_t slots);
+void walk_leaves(struct walk *walk, uint64_t slots);
+void walk_items(struct walk *walk, uint64_t slots);
+/* After a candidate, which the caller may have committed. Returns the reference at which the ray goes on. */
+uint32_t walker_resume(struct walker *walker, bool first_hit);
