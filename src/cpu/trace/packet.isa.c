@@ -1,6 +1,7 @@
 /* The loop for coherent rays. A node's children and a leaf's triangles are culled once for all the rays, and only
  * what is left is tested ray by ray, a vector of them at a time. */
 #include "cpu/trace/frustum.h"
+#include "cpu/trace/order.h"
 #include "cpu/trace/walker.h"
 
 struct box {
@@ -139,13 +140,13 @@ INLINE bool visit_child(struct packet *packet, struct group *group, const struct
 
 static bool visit_node(struct packet *packet, struct group *group, uint32_t reference, uint32_t chunk_set)
 {
-    static const uint64_t natural = NATURAL_ORDER;
+    
     const struct bvh_node *node = (const void *)(group->structure + bvh_offset(reference));
-    const uint64_t *order = packet->flags & RAY_ACCEPT_FIRST_HIT ? &natural : &node->orders[group->octant];
+    const uint64_t *order = packet->flags & RAY_ACCEPT_FIRST_HIT ? &natural_order : &node->orders[group->octant];
     i32x16 entry, chosen = frustum_test_node(group, node, &entry);
     bool going = true;
  group->depth++;
- for (uint32_t left = lanes_in_order(to_bytes(chosen), order); left;) {
+ for (uint32_t left = lanes_of_bytes(permute_bytes(to_bytes(chosen), order_bytes(order))); left;) {
         uint32_t last = 31 - __builtin_clz(left), slot = *order >> 4 * last & 15;
         left ^= 1u << last;
         if (((const int32_t *)&entry)[slot] >= group->frustum.exit)

@@ -119,27 +119,9 @@ INLINE void scatter_quads(uint8_t *const *places, size_t offset, floats a, float
         STORE(f32x4, places[i] + offset, rows[i % 4].quads[i / 4]);
 }
 
-/* An order is sixteen lane numbers of four bits each. */
-#define NATURAL_ORDER 0xfedcba9876543210
-
 typedef VECTOR(int8_t, 16) i8x16;
 
 INLINE uint32_t lanes_of_bytes(i8x16 condition) { return _mm_movemask_epi8((__m128i)condition); }
-
-/* Bit i tells whether the comparison holds in the order's lane i. */
-INLINE uint32_t lanes_in_order(i8x16 condition, const uint64_t *order)
-{
-#ifdef __AVX2__
-    __m128i nibbles = _mm_cvtsi64_si128(*order);
-    __m128i lanes = _mm_unpacklo_epi8(nibbles, _mm_srli_epi16(nibbles, 4)) & _mm_set1_epi8(15);
-    return _mm_movemask_epi8(_mm_shuffle_epi8((__m128i)condition, lanes));
-#else
-    uint32_t bits = lanes_of_bytes(condition), ordered = 0;
-    for (int i = 0; i < 16; i++)
-        ordered |= (bits >> (*order >> 4 * i & 15) & 1) << i;
-    return ordered;
-#endif
-}
 
 INLINE i8x16 to_bytes(i32x16 condition) { return __builtin_convertvector(condition, i8x16); }
 
@@ -151,81 +133,3 @@ INLINE uint64_t bytes_with(const uint8_t *bytes, uint8_t bit)
     return __builtin_bit_cast(uint64_t, __builtin_convertvector((LOAD(u8x64, bytes) & bit) != 0, bits64));
 }
 
-/* The part of an order that is chosen by the bits of `lanes`. */
-INLINE uint64_t pick(uint64_t order, uint32_t lanes)
-{
-#ifdef __AVX2__
-    return _pext_u64(order, _pdep_u64(lanes, 0x1111111111111111) * 15);
-#else
-    uint64_t picked = 0;
-    for (int i = 0; lanes; lanes &= lanes - 1, i += 4)
-        picked |= (order >> 4 * __builtin_ctz(lanes) & 15) << i;
-    return picked;
-#endif
-}
-
-#ifdef __AVX2__
-/* Eight lane numbers, one to a lane. The bits above the fourth are left as they fall. */
-INLINE __m256i spread_order(uint32_t order)
-{
-    return _mm256_srlv_epi32(_mm256_set1_epi32(order), _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
-}
-#endif
-
-/* Copies the words that the first eight numbers of an order name. */
-INLINE void copy_in_order(void *to, const void *sixteen, uint32_t order)
-{
-#ifdef __AVX2__
-    __m256i lanes = spread_order(order);
-    __m256 low = _mm256_permutevar8x32_ps(LOAD(f32x16, sixteen).lo, lanes);
-    __m256 high = _mm256_permutevar8x32_ps(LOAD(f32x16, sixteen).hi, lanes);
-    STORE(f32x8, to, _mm256_blendv_ps(low, high, (__m256)_mm256_slli_epi32(lanes, 28)));
-#else
-    for (int i = 0; i < 8; i++)
-        ((int32_t *)to)[i] = ((const int32_t *)sixteen)[order >> 4 * i & 15];
-#endif
-}
-
-#ifdef __AVX512F__
-INLINE i32x16 spread_whole_order(const uint64_t *order)
-{
-    i32x4 halves = (i32x4)_mm_cvtsi64_si128(*order);
-    return halves.xxxxxxxxyyyyyyyy >> (i32x16){ 0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28 };
-}
-
-INLINE i32x16 permute16(i32x16 x, i32x16 lanes) { return (i32x16)_mm512_permutexvar_epi32((__m512i)lanes, (__m512i)x); }
-INLINE i32x16 compress16(i32x16 x, uint32_t lanes) { return (i32x16)_mm512_mask_compress_epi32((__m512i)x, lanes, (__m512i)x); }
-#endif
-
-/* Keeps the pairs whose key is at most `limit`, in order, and returns how many. Touches up to 15 more of each. */
-INLINE uint32_t keep_up_to(int32_t limit, int32_t *keys, int32_t *values, uint32_t count)
-{
-    uint32_t kept = 0;
-#if defined(__AVX512F__)
-    uint32_t i = 0;
-    do {
-        i32x16 key = LOAD(i32x16, keys + i), value = LOAD(i32x16, values + i);
-        uint32_t lanes = _bzhi_u32(lanes16(key <= limit), MIN(count - i, 16));
-        STORE(i32x16, keys + kept, compress16(key, lanes));
-        STORE(i32x16, values + kept, compress16(value, lanes));
-        kept += __builtin_popcount(lanes);
-    } while (UNLIKELY((i += 16) < count));
-#elif defined(__AVX2__)
-    for (uint32_t i = 0; i < count; i += 8) {
-        i32x8 key = LOAD(i32x8, keys + i), value = LOAD(i32x8, values + i);
-        uint32_t mask = _bzhi_u32(lanes8(key <= limit), MIN(count - i, 8));
-        __m256i indices = spread_order(pick(NATURAL_ORDER, mask));
-        STORE(i32x8, keys + kept, (i32x8)_mm256_permutevar8x32_epi32((__m256i)key, indices));
-        STORE(i32x8, values + kept, (i32x8)_mm256_permutevar8x32_epi32((__m256i)value, indices));
-        kept += __builtin_popcount(mask);
-    }
-#else
-    for (uint32_t i = 0; i < count; i++) {
-        int32_t key = keys[i];
-        keys[kept] = key;
-        values[kept] = values[i];
-        kept += key <= limit;
-    }
-#endif
-    return kept;
-}

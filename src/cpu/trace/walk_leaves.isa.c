@@ -1,4 +1,5 @@
 /* The step of an incoherent ray at a leaf of triangles. */
+#include "cpu/trace/order.h"
 #include "cpu/trace/walker.h"
 
 /* Pops, once the entries that a new t_max has left too far away are gone. */
@@ -6,7 +7,7 @@ INLINE uint32_t pop_within(struct walker *walker, bool first_hit)
 {
     if (!first_hit) {
         walker->exit = EXIT_LIMIT(int32_t, float_bits(walker->t_max));
-        walker->height = keep_up_to(walker->exit - 1, walker->distances, (int32_t *)walker->references, walker->height);
+        walker->height = keep_below(walker->exit, walker->distances, walker->references, walker->height);
     }
     return pop(walker);
 }

@@ -1,4 +1,5 @@
 /* The step of an incoherent ray at a node: it tests the children, pushes those that it passes, and pops. */
+#include "cpu/trace/order.h"
 #include "cpu/trace/walker.h"
 
 /* What the step is specialised by, as in struct walk. */
@@ -64,14 +65,14 @@ INLINE void step_nodes(struct walk *walk, uint64_t slots, struct manner manner)
         i32x16 entry, exit, children = LOAD(i32x16, node->children);
         test_boxes(walker, ray, node, &entry, &exit);
         if (!manner.first_hit) {
-            i32x16 order = spread_whole_order(order_of(ray, node));
+            i32x16 order = order_words(order_of(ray, node));
             entry = permute16(entry, order), exit = permute16(exit, order), children = permute16(children, order);
         }
         uint32_t passed = lanes16(entry < exit);
         size_t height = walker->height;
-        STORE(i32x16, walker->references + height, compress16(children, passed));
+        STORE(i32x16, walker->references + height, compress(children, passed));
         if (!manner.first_hit)
-            STORE(i32x16, walker->distances + height, compress16(entry, passed));
+            STORE(i32x16, walker->distances + height, compress(entry, passed));
         pop_after_push(walk, slot, walker, height + __builtin_popcount(passed));
     }
 }
@@ -114,15 +115,10 @@ INLINE void push_children(struct walk *walk, size_t slot, const struct node_test
 {
     struct walker *walker = walk->walkers[slot];
     const struct bvh_node *node = tests->nodes[slot];
-    const uint64_t *all = order_of(!manner.first_hit && manner.two_levels ? tests->rays[slot] : &walker->bottom, node);
-    uint32_t passed = manner.first_hit ? lanes_of_bytes(tests->passed[slot]) : lanes_in_order(tests->passed[slot], all);
-    uint64_t order = pick(manner.first_hit ? NATURAL_ORDER : *all, passed);
-    size_t height = walker->height, count = __builtin_popcount(passed), i = 0;
-    do {
-        copy_in_order(walker->references + height + i, node->children, order >> 4 * i);
-        if (!manner.first_hit)
-            copy_in_order(walker->distances + height + i, &tests->distances[slot], order >> 4 * i);
-    } while (UNLIKELY(count > 8) && (i ^= 8));
+    const uint64_t *order = order_of(!manner.first_hit && manner.two_levels ? tests->rays[slot] : &walker->bottom, node);
+    size_t height = walker->height;
+    size_t count = store_chosen(tests->passed[slot], order, walker->references + height, node->children,
+                                walker->distances + height, (const int32_t *)&tests->distances[slot], !manner.first_hit);
     pop_after_push(walk, slot, walker, height + count);
 }
 
