@@ -75,6 +75,7 @@ static void cuda_stream_destroy(struct stream *base)
 {
     struct cuda_stream *stream = (struct cuda_stream *)base;
     if (stream->stream && SUCCEEDED(cuda_enter(cuda_device(base->device)))) {
+        counted_drop(stream->meta_graphs);
         (void)CUDA(cuStreamDestroy, stream->stream);
         cuda_leave();
     }

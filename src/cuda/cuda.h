@@ -22,6 +22,7 @@ struct cuda_device {
 struct cuda_stream {
     struct stream base;
     CUstream stream;
+    struct counted *meta_graphs; /* See cuda/meta/graphs.c. */
     struct memory scratch, raster_scratch[32];
 };
 
