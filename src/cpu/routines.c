@@ -114,4 +114,3 @@ void cpu_routine_call(void *a, void *b, void *c, void *d, uint64_t mask)
 }
 HOST_FUNCTION(cpu_routine_call);
 HOST_FUNCTION_PER_ISA(cpu_load_footprints);
-HOST_FUNCTION_PER_ISA(cpu_load_scattered_footprints);

@@ -20,8 +20,10 @@ void routine_cache_destroy(struct routine_cache *cache);
 
 /* Takes the launch, the request, and the key's low and high words. */
 wave_function cpu_routine_call;
-/* Both turn four offsets for each lane into the words there. They take the texture's data, the block of offsets, and
- * the wave's size. The second finds each lane's own data pointer after the offsets. */
-wave_function cpu_load_footprints, cpu_load_scattered_footprints;
+
+/* A block holds each tap's offset, and afterwards the first word of each tap's element, then the second of each, and
+ * so on. When lanes differ in their textures, each one's data pointer follows. */
+enum { FOOTPRINT_TAPS = 4, FOOTPRINT_DATA = 4 * FOOTPRINT_TAPS, FOOTPRINT_WORDS = FOOTPRINT_DATA + 2 };
+/* Takes the data pointer that all lanes share or NULL, the block, the wave's size, and an element's bytes. */
+wave_function cpu_load_footprints;
 ISA_DECLARE(wave_function, cpu_load_footprints);
-ISA_DECLARE(wave_function, cpu_load_scattered_footprints);

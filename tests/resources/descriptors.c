@@ -39,6 +39,17 @@ HOST_TEST(the_debug_layer_reports_typed_accesses_out_of_bounds)
     EXPECT_MESSAGE(t, "main", "is outside a texture's or typed buffer's view");
 }
 
+TEST(narrow_integers_are_stored_with_their_own_signedness)
+{
+    ID3D12Resource *buffer = client_buffer(t, NULL, 8);
+    D3D12_UNORDERED_ACCESS_VIEW_DESC without_sign = buffer_uav(DXGI_FORMAT_R32_UINT, 0, 1),
+                                     with_sign = buffer_uav(DXGI_FORMAT_R32_SINT, 1, 1);
+    struct client_descriptors first = make_uav(t, buffer, &without_sign);
+    make_uav(t, buffer, &with_sign);
+    dispatch_on_uavs(t, "narrow", first, 2);
+    EXPECT_U32S(t, client_read(t, buffer, 0, 8), ((int32_t[]){ 0x8001, -2 }), 2);
+}
+
 TEST(a_compressed_level_is_written_through_an_uncompressed_view)
 {
     D3D12_RESOURCE_DESC1 desc = {

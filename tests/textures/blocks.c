@@ -90,7 +90,7 @@ TEST(bc1_to_bc5_follow_the_specification)
     for (size_t i = 0; i < COUNT(formats); i++) {
         for (size_t texel = 0; texel < TEXELS; texel++)
             reference_block(formats[i], blocks, texel / 16, texel % 16, want + 4 * texel);
-        EXPECT_FLOATS(t, decode(t, &asker, formats[i], blocks, i ? LOAD : SAMPLE_LEVEL), want, 4 * TEXELS, 1e-6f);
+        EXPECT_FLOATS(t, decode(t, &asker, formats[i], blocks, i % 2 ? LOAD : SAMPLE_LEVEL), want, 4 * TEXELS, 1e-6f);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Both ends of a call of the texture routine on the CPU: the hook in a shader, and the kernel that it reaches. */
 #include "cpu/routines.h"
+#include "device/textures/texture.h"
 
 extern const uint64_t kernel_constants; /* The key. */
 
@@ -27,17 +28,18 @@ void routine_call(uint32_t key_low, uint32_t key_high, const struct launch *laun
     wave_call(cpu_routine_call, (void *)launch, request, (void *)(uintptr_t)key_low, (void *)(uintptr_t)key_high);
 }
 
-void footprint_load(uint64_t key, const uint8_t *data, uint32_t words[4])
+void footprint_load(uint64_t key, const uint8_t *data, const uint32_t offsets[4], uint32_t elements[4][4])
 {
-    uint32_t block[6];
-    block[0] = words[0], block[1] = words[1], block[2] = words[2], block[3] = words[3];
-    if (key >> 32 & KEY_SHARED_VIEW) {
-        wave_call(cpu_load_footprints, (void *)data, block, (void *)(uintptr_t)wave_size(), NULL);
-    } else {
-        block[4] = (uintptr_t)data, block[5] = (uintptr_t)data >> 32;
-        wave_call(cpu_load_scattered_footprints, NULL, block, (void *)(uintptr_t)wave_size(), NULL);
-    }
-    words[0] = block[0], words[1] = block[1], words[2] = block[2], words[3] = block[3];
+    uint32_t block[FOOTPRINT_WORDS];
+    uintptr_t bytes = key_info(key)->bytes;
+    bool shared = key >> 32 & KEY_SHARED_VIEW;
+    block[0] = offsets[0], block[1] = offsets[1], block[2] = offsets[2], block[3] = offsets[3];
+    if (!shared)
+        block[FOOTPRINT_DATA] = (uintptr_t)data, block[FOOTPRINT_DATA + 1] = (uintptr_t)data >> 32;
+    wave_call(cpu_load_footprints, shared ? (void *)data : NULL, block, (void *)(uintptr_t)wave_size(), (void *)bytes);
+    UNROLL
+    for (uint32_t i = 0; i < FOOTPRINT_DATA; i++)
+        elements[i % FOOTPRINT_TAPS][i / FOOTPRINT_TAPS] = block[i];
 }
 
 /* Apart from the kernel, so that the key is already a constant while the rest is inlined. */

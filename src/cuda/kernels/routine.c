@@ -88,12 +88,9 @@ void routine_call(uint32_t key_low, uint32_t key_high, ARGUMENTS)
         sample(key_low, key_high, FORWARDED);
 }
 
-void footprint_load(uint64_t key, const uint8_t *data, uint32_t words[4])
+void footprint_load(uint64_t key, const uint8_t *data, const uint32_t offsets[4], uint32_t elements[4][4])
 {
     UNROLL
-    for (uint32_t i = 0; i < 4; i++) {
-        uint32_t element[4];
-        element_load((const void *)GLOBAL(const uint8_t, data + words[i]), key_info(key)->bytes, element);
-        words[i] = element[0];
-    }
+    for (uint32_t i = 0; i < 4; i++)
+        element_load((const void *)GLOBAL(const uint8_t, data + offsets[i]), key_info(key)->bytes, elements[i]);
 }

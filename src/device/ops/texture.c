@@ -23,6 +23,8 @@ INLINE uint32_t sampler_key(const struct view *sampler, uint32_t shape, uint32_t
     return constant_u32(&sampler->descriptor->key) & used;
 }
 
+enum { COMPONENT_U16 = 3 }; /* As DXIL numbers component types. */
+
 struct resource_result {
     uint32_t value[4], status;
 };
@@ -178,7 +180,10 @@ void op_TextureStore_32(struct invocation *in, const struct view *view, uint32_t
                         uint32_t v0, uint32_t v1, uint32_t v2, uint32_t v3, uint8_t mask)
 {
     struct request request;
-    request.value[0] = v0, request.value[1] = v1, request.value[2] = v2, request.value[3] = v3;
+    /* 16-bit integers arrive extended by their sign, which an unsigned format would take for a large value. */
+    uint32_t kept = view->element == COMPONENT_U16 ? UINT16_MAX : UINT32_MAX;
+    request.value[0] = v0 & kept, request.value[1] = v1 & kept, request.value[2] = v2 & kept,
+    request.value[3] = v3 & kept;
     if (!in->helper)
         call(in, ROUTINE_STORE | 15 << KEY_UNUSED_SHIFT, view, NULL, (struct place){ { c0, c1, c2 } }, &request, NULL);
 }

@@ -2,27 +2,28 @@
  * shares its red and blue. No palette is built, and nothing branches on the data. */
 #include "device/textures/texture.h"
 
-/* A 5:6:5 colour's channel, widened to 8 bits by repeating its top ones. */
-INLINE int32_t color_channel(uint32_t color, uint32_t channel)
+/* One channel of two 5:6:5 colours at once, each widened to 8 bits by repeating its top ones. */
+INLINE uint32_t color_channel(uint32_t ends, uint32_t channel)
 {
-    uint32_t bits = channel == 1 ? 6 : 5, field = color >> (channel == 0   ? 11
-                                                            : channel == 1 ? 5
-                                                                           : 0) &
-                                                  ((1 << bits) - 1);
-    return (int32_t)(field << (8 - bits) | field >> (2 * bits - 8));
+    uint32_t bits = channel == 1 ? 6 : 5, top = channel == 0 ? ends >> 8 : channel == 1 ? ends >> 3 : ends << 3;
+    uint32_t repeated = 0x10001 * (0xff >> bits);
+    return (top & (0x10001 * 0xff - repeated)) | (top >> bits & repeated);
 }
 
 static void decode_color(uint32_t ends, uint32_t codes, uint32_t texel, bool may_cut_out, float out[4])
 {
-    uint32_t first = ends & 0xffff, second = ends >> 16, code = codes >> 2 * texel & 3;
-    bool three = may_cut_out && (int32_t)first <= (int32_t)second, clear = three & (code == 3);
-    float weight = code < 2 ? (float)(int32_t)code : three ? 0.5f : code == 2 ? 1.0f / 3 : 2.0f / 3;
-    first = clear ? 0 : first;
-    second = clear ? 0 : second;
+    /* For each code, a byte: how far it is toward the second colour, in sixths. */
+    enum { FOUR_COLORS = 0x04020600, THREE_COLORS = 0x01030600, CLEAR = 1 };
+    bool three = may_cut_out && (int32_t)(ends & 0xffff) <= (int32_t)(ends >> 16);
+    int32_t sixths = (three ? THREE_COLORS : FOUR_COLORS) >> 8 * (codes >> 2 * texel & 3) & 7;
+    bool clear = may_cut_out && sixths == CLEAR;
+    float weight = (float)sixths * (1.0f / 6);
+    ends = clear ? 0 : ends;
     UNROLL
     for (uint32_t channel = 0; channel < 3; channel++) {
-        int32_t from = color_channel(first, channel);
-        out[channel] = mad((float)(color_channel(second, channel) - from), weight, (float)from);
+        uint32_t both = color_channel(ends, channel);
+        int32_t from = (int32_t)(both & 0xffff);
+        out[channel] = mad((float)((int32_t)(both >> 16) - from), weight, (float)from);
     }
     out[3] = clear ? 0 : 255;
 }

@@ -172,16 +172,12 @@ static void fill_cube_corner(uint64_t key, const struct footprint *footprint, fl
 /* All the loads come before any decoding: on the CPU they are calls, across which decoded texels would be spilled. */
 static void load_taps(uint64_t key, const struct texture *texture, struct tap taps[4])
 {
-    uint32_t words[4] = { taps[0].offset, taps[1].offset, taps[2].offset, taps[3].offset };
-    if (key_info(key)->bytes <= sizeof(uint32_t))
-        footprint_load(key, texture->data, words);
+    uint32_t elements[4][4];
+    footprint_load(key, texture->data,
+                   (const uint32_t[]){ taps[0].offset, taps[1].offset, taps[2].offset, taps[3].offset }, elements);
     UNROLL
-    for (uint32_t i = 0; i < 4; i++) {
-        if (key_info(key)->bytes <= sizeof(uint32_t))
-            element_load(&words[i], sizeof(uint32_t), taps[i].element);
-        else
-            tap_load(key, texture, &taps[i]);
-    }
+    for (uint32_t i = 0; i < 16; i++)
+        taps[i / 4].element[i % 4] = elements[i / 4][i % 4];
 }
 
 /* One, or four if the filter may be linear. */

@@ -63,9 +63,8 @@ INLINE bool shape_has_samples(uint32_t shape) { return shape == SHAPE_2D_MS || s
 void routine_call(uint32_t key_low, uint32_t key_high, const struct launch *launch, const struct descriptor *view,
                   const struct descriptor *sampler, struct request *request);
 
-/* And this, which turns each of four byte offsets from `data` into the word there.  Only the bytes of the
- * key's format count, and only they are aligned. */
-void footprint_load(uint64_t key, const uint8_t *data, uint32_t words[4]);
+/* And this, which loads the elements at four byte offsets from `data`. Bits past an element's end may be anything. */
+void footprint_load(uint64_t key, const uint8_t *data, const uint32_t offsets[4], uint32_t elements[4][4]);
 
 void routine_run(uint64_t key, const struct launch *launch, const struct descriptor *view,
                  const struct descriptor *sampler, struct request *request);
