@@ -195,6 +195,15 @@ TEST(bundles_and_copy_lists_refuse_all_three_calls)
     }
 }
 
+TEST(a_message_names_the_buffer_that_holds_no_structure)
+{
+    struct setup *s = set_up(t);
+    ID3D12Resource *buffer = client_structure_buffer(t, 1024);
+    EXPECT_OK(ID3D12Resource_SetName(buffer, client_wide(t, "terrain")));
+    record_copy(t, RESULT, ADDRESS(buffer) + 256, COPY_MODE(CLONE));
+    expect_failure(t, AT_RUN, COPY, "terrain");
+}
+
 TEST(a_bad_size_query_gives_zeros_and_a_message)
 {
     struct setup *s = set_up(t);

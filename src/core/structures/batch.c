@@ -89,9 +89,9 @@ static HRESULT build_in_turn(struct replay *replay, struct batch *batch)
     running.first = batch;
     pthread_mutex_unlock(&running.lock);
     if (shared)
-        WARN("BuildRaytracingAccelerationStructure: two queues write to 0x%lx at once; give each its own result and "
+        WARN("BuildRaytracingAccelerationStructure: two queues write to 0x%lx%s at once; give each its own result and "
              "scratch memory, or order them with a fence",
-             shared->begin);
+             NAMED(replay, shared->begin));
 
     HRESULT hr = replay->device->backend->structures->build(replay->stream, batch->builds, batch->build_count);
 

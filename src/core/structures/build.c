@@ -57,14 +57,15 @@ static HRESULT check_same_geometries(const struct replay *replay, const struct b
         const struct geometry_record *record = (const struct geometry_record *)(header + 1) + i;
         const struct geometry *geometry = &command->geometries[i].geometry;
         if (record->count != geometry->count || (record->count && (record->flags ^ geometry->flags) & GEOMETRY_BOXES))
-            hr = FAIL(DXGI_ERROR_INVALID_CALL,
-                      CALL ": the update gives geometry %u %u %s, but its source at 0x%lx has %u %s; an update cannot "
-                           "change the primitive count",
-                      i, geometry->count, geometry->flags & GEOMETRY_BOXES ? "boxes" : "triangles", source->address,
-                      record->count, record->flags & GEOMETRY_BOXES ? "boxes" : "triangles");
+            hr = FAIL(
+                DXGI_ERROR_INVALID_CALL,
+                CALL ": the update gives geometry %u %u %s, but its source at 0x%lx%s has %u %s; an update cannot "
+                     "change the primitive count",
+                i, geometry->count, geometry->flags & GEOMETRY_BOXES ? "boxes" : "triangles",
+                NAMED(replay, source->address), record->count, record->flags & GEOMETRY_BOXES ? "boxes" : "triangles");
         else if (record->flags != geometry->flags)
-            WARN(CALL ": an update cannot change the flags of geometry %u; those of its source at 0x%lx stay", i,
-                 source->address);
+            WARN(CALL ": an update cannot change the flags of geometry %u; those of its source at 0x%lx%s stay", i,
+                 NAMED(replay, source->address));
     }
     free(header);
     return hr;
@@ -79,21 +80,23 @@ static HRESULT find_source(struct replay *replay, const struct build_command *co
         return hr;
     if (is_top_level(&source->header) != top)
         return FAIL(DXGI_ERROR_INVALID_CALL,
-                    CALL ": the update is of a %s level, but its source at 0x%lx is a %s level", top ? "top" : "bottom",
-                    source->address, top ? "bottom" : "top");
+                    CALL ": the update is of a %s level, but its source at 0x%lx%s is a %s level",
+                    top ? "top" : "bottom", NAMED(replay, source->address), top ? "bottom" : "top");
     if (!(source->header.build_flags & BUILD_ALLOW_UPDATE))
         return FAIL(DXGI_ERROR_INVALID_CALL,
-                    CALL ": the source of the update, at 0x%lx, was built without ALLOW_UPDATE", source->address);
+                    CALL ": the source of the update, at 0x%lx%s, was built without ALLOW_UPDATE",
+                    NAMED(replay, source->address));
     if (source->header.count != build->count)
         return FAIL(DXGI_ERROR_INVALID_CALL,
-                    CALL ": the update has %u %s, but its source at 0x%lx has %u; an update cannot change the count",
-                    build->count, top ? "instances" : "geometries", source->address, source->header.count);
+                    CALL ": the update has %u %s, but its source at 0x%lx%s has %u; an update cannot change the count",
+                    build->count, top ? "instances" : "geometries", NAMED(replay, source->address),
+                    source->header.count);
     if (build->address != source->address && extents_overlap(extent_of(build->address, source->header.size),
                                                              extent_of(source->address, source->header.size)))
-        return FAIL(DXGI_ERROR_INVALID_CALL,
-                    CALL
-                    ": the result at 0x%lx overlaps the source (%lu bytes at 0x%lx); they must be the same or apart",
-                    build->address, source->header.size, source->address);
+        return FAIL(
+            DXGI_ERROR_INVALID_CALL,
+            CALL ": the result at 0x%lx%s overlaps the source (%lu bytes at 0x%lx%s); they must be the same or apart",
+            NAMED(replay, build->address), source->header.size, NAMED(replay, source->address));
     return top ? S_OK : check_same_geometries(replay, command, source);
 }
 
@@ -132,9 +135,10 @@ static HRESULT check_overlaps(const struct resolving *resolving)
                 other.extent.end = other.extent.begin + 1;
             if (written.extent.end > written.extent.begin && other.extent.end > other.extent.begin &&
                 extents_overlap(written.extent, other.extent))
-                return FAIL(DXGI_ERROR_INVALID_CALL, CALL ": %s (%lu bytes at 0x%lx) overlaps %s at 0x%lx",
-                            names[written.use], written.extent.end - written.extent.begin, written.extent.begin,
-                            names[other.use], other.extent.begin);
+                return FAIL(DXGI_ERROR_INVALID_CALL, CALL ": %s (%lu bytes at 0x%lx%s) overlaps %s at 0x%lx%s",
+                            names[written.use], written.extent.end - written.extent.begin,
+                            NAMED(resolving->replay, written.extent.begin), names[other.use],
+                            NAMED(resolving->replay, other.extent.begin));
         }
     return S_OK;
 }

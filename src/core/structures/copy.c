@@ -14,8 +14,8 @@ static HRESULT copy_structure(const struct replay *replay, const struct stored *
 {
     const struct backend *backend = replay->device->backend;
     if (compact && !(source->header.build_flags & BUILD_ALLOW_COMPACTION))
-        WARN("CopyRaytracingAccelerationStructure: 0x%lx is compacted, but it was built without ALLOW_COMPACTION",
-             source->address);
+        WARN("CopyRaytracingAccelerationStructure: 0x%lx%s is compacted, but it was built without ALLOW_COMPACTION",
+             NAMED(replay, source->address));
     uint64_t size = source->header.size, capacity = compacted_size(&source->header);
     uint8_t *out;
     HRESULT hr = copy_destination(replay, address, size, extent_of(source->address, size), &out);

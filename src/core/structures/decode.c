@@ -111,10 +111,10 @@ static HRESULT decode_copy(const struct replay *replay, const struct stored *sou
         decoded->Type = D3D12_RAYTRACING_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL;
         describe_geometries(&decoding);
         if (!backend->structures->walk(header, &decoding.visitor))
-            hr =
-                FAIL(DXGI_ERROR_INVALID_CALL,
-                     "CopyRaytracingAccelerationStructure: the source at 0x%lx has been overwritten since it was built",
-                     source->address);
+            hr = FAIL(
+                DXGI_ERROR_INVALID_CALL,
+                "CopyRaytracingAccelerationStructure: the source at 0x%lx%s has been overwritten since it was built",
+                NAMED(replay, source->address));
     }
     if (SUCCEEDED(hr))
         hr = backend->write(replay->stream, out, decoded, size);

@@ -28,8 +28,9 @@ static HRESULT measure(const struct replay *replay, const struct info_request *r
     switch (request->type) {
     case D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_COMPACTED_SIZE:
         if (!(stored.header.build_flags & BUILD_ALLOW_COMPACTION))
-            WARN("Post-build info: the compacted size of 0x%lx is asked for, but it was built without ALLOW_COMPACTION",
-                 stored.address);
+            WARN("Post-build info: the compacted size of 0x%lx%s is asked for, but it was built without "
+                 "ALLOW_COMPACTION",
+                 NAMED(replay, stored.address));
         values[0] = compacted_size(&stored.header);
         return S_OK;
     case D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_TOOLS_VISUALIZATION:

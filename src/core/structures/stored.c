@@ -27,8 +27,9 @@ HRESULT stored_find(const struct replay *replay, uint64_t address, const char *w
     if (__atomic_load_n(&replay->stream->fault->raised, __ATOMIC_RELAXED))
         return DXGI_ERROR_DEVICE_REMOVED; /* Its build failed, and has its own message. */
     if (!header_is_sound(&out->header, available))
-        return FAIL(DXGI_ERROR_INVALID_CALL, "%s: no acceleration structure was built at 0x%lx, or it was overwritten",
-                    what, address);
+        return FAIL(DXGI_ERROR_INVALID_CALL,
+                    "%s: no acceleration structure was built at 0x%lx%s, or it was overwritten", what,
+                    NAMED(replay, address));
     return S_OK;
 }
 
@@ -58,8 +59,8 @@ HRESULT copy_destination(const struct replay *replay, uint64_t address, uint64_t
 {
     if (extents_overlap(extent_of(address, size), source))
         return FAIL(DXGI_ERROR_INVALID_CALL,
-                    "CopyRaytracingAccelerationStructure: the destination (%lu bytes at 0x%lx) overlaps the source "
-                    "(%lu bytes at 0x%lx)",
-                    size, address, source.end - source.begin, source.begin);
+                    "CopyRaytracingAccelerationStructure: the destination (%lu bytes at 0x%lx%s) overlaps the source "
+                    "(%lu bytes at 0x%lx%s)",
+                    size, NAMED(replay, address), source.end - source.begin, NAMED(replay, source.begin));
     return replay_resolve(replay, address, size, "CopyRaytracingAccelerationStructure, the destination", out);
 }

@@ -1,6 +1,7 @@
 /* A structure in device memory, as the queue's thread finds it. */
 #pragma once
 
+#include "core/debug/tracker.h"
 #include "core/structure.h"
 
 struct stored {
@@ -11,6 +12,9 @@ struct stored {
     struct geometry_record
         first_records[(STRUCTURE_ALIGNMENT - sizeof(struct structure_header)) / sizeof(struct geometry_record)];
 };
+
+/* For "0x%lx%s" in a message: an address, and the resource that it is in. */
+#define NAMED(replay, address) (address), ADDRESS_NOTE((replay)->device, address)
 
 struct extent {
     uint64_t begin, end; /* GPU addresses. */

@@ -4,7 +4,7 @@
  *   reinsert  mends the top of that tree
  *   collapse  chooses the branches that become 16-wide nodes, and measures the result
  *   write     lays the nodes and leaves out, depth first
- * Work is divided by counts alone, never by the number of threads, and every instruction set rounds alike. So the
+ * Nothing that is chosen depends on how the threads share the work, and every instruction set rounds alike. So the
  * same input always gives the same bytes. */
 #pragma once
 
