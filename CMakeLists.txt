@@ -25,7 +25,7 @@ add_compile_options(${WEFT_WARNINGS} ${WEFT_SEMANTICS})
 add_compile_definitions(_GNU_SOURCE WEFT_VERSION="${PROJECT_VERSION}")
 add_link_options(-fuse-ld=lld)
 if(WEFT_SANITIZE)
-    add_compile_options(-O1 -fsanitize=${WEFT_SANITIZE} -fno-sanitize=function -fno-sanitize-recover=all)
+    add_compile_options(-O1 -fsanitize=${WEFT_SANITIZE} -fno-sanitize=function -fno-sanitize-recover=all -Wno-pass-failed)
     add_link_options(-fsanitize=${WEFT_SANITIZE})
 endif()
 

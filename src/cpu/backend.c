@@ -1,8 +1,12 @@
 /* The CPU back end. A command has done its work when its call returns. */
 #include "cpu/cpu.h"
 
+#include "cpu/bvh/structures.h"
 #include "cpu/dispatch.h"
 #include "cpu/memory.h"
+#include "cpu/raster/raster.h"
+#include "cpu/routines.h"
+#include "cpu/sparse.h"
 #include "cpu/watchdog.h"
 #include "util/log.h"
 
@@ -10,16 +14,8 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#define WEAK __attribute__((weak))
 extern const struct transfer_ops cpu_transfer;
-WEAK extern const struct structure_ops cpu_structures;
-WEAK extern const struct raster_ops cpu_raster;
-WEAK extern const struct meta_ops cpu_meta;
-WEAK extern const struct sparse_ops cpu_sparse;
-WEAK struct raster_store *raster_store_create(void);
-WEAK void raster_store_destroy(struct raster_store *store);
-WEAK struct routine_cache *routine_cache_create(void);
-WEAK void routine_cache_destroy(struct routine_cache *cache);
+extern const struct meta_ops cpu_meta;
 
 static const size_t table_bytes = ALLOCATION_COUNT * sizeof(struct allocation);
 
@@ -29,10 +25,8 @@ static void cpu_close(struct weft_device *device)
     if (device->allocations)
         munmap(device->allocations, table_bytes);
     if (cpu) {
-        if (raster_store_destroy)
-            raster_store_destroy(cpu->raster);
-        if (routine_cache_destroy)
-            routine_cache_destroy(cpu->routines);
+        raster_store_destroy(cpu->raster);
+        routine_cache_destroy(cpu->routines);
         watchdog_destroy(cpu->watchdog);
         fiber_store_destroy(cpu->fibers);
         cpu_compiler_destroy(cpu->compiler);
@@ -48,8 +42,8 @@ static HRESULT cpu_open(struct weft_device *device, uint32_t ordinal)
     void *table = mmap(NULL, table_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     device->allocations = table == MAP_FAILED ? NULL : table;
     if (!cpu || !device->allocations || FAILED(cpu_compiler_create(&device->settings, &cpu->compiler)) ||
-        !(cpu->fibers = fiber_store_create()) || (raster_store_create && !(cpu->raster = raster_store_create())) ||
-        (routine_cache_create && !(cpu->routines = routine_cache_create())) ||
+        !(cpu->fibers = fiber_store_create()) || !(cpu->raster = raster_store_create()) ||
+        !(cpu->routines = routine_cache_create()) ||
         !(cpu->watchdog = watchdog_create(cpu->compiler, device->settings.timeout_seconds))) {
         cpu_close(device);
         return FAIL(E_OUTOFMEMORY, "no memory for the CPU device");
@@ -127,7 +121,11 @@ bool cpu_must_stop(const struct stream *stream)
            watchdog_fired(cpu_device(stream->device)->watchdog);
 }
 
-static HRESULT cpu_finish(struct stream *stream) { return watchdog_check(cpu_device(stream->device)->watchdog); }
+static HRESULT cpu_finish(struct stream *stream)
+{
+    cpu_sparse_finish(stream);
+    return watchdog_check(cpu_device(stream->device)->watchdog);
+}
 
 static const struct shader_ops cpu_shaders = {
     .compute_create = cpu_compute_create,

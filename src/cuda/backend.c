@@ -9,10 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define WEAK __attribute__((weak))
-WEAK extern const struct structure_ops cuda_structures;
-WEAK extern const struct raster_ops cuda_raster;
-WEAK extern const struct meta_ops cuda_meta;
+extern const struct structure_ops cuda_structures;
+extern const struct raster_ops cuda_raster;
+extern const struct meta_ops cuda_meta;
 extern const struct transfer_ops cuda_transfer;
 
 HRESULT cuda_enter(const struct cuda_device *cuda) { return CUDA(cuCtxPushCurrent, cuda->context); }
