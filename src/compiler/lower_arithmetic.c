@@ -1,8 +1,8 @@
 /* Afterwards every instruction has the result that Direct3D defines, on any machine.
  *
  * DXC marks most arithmetic `fast`, with which LLVM would fold `x == INF` to false and divide by an estimate that
- * differs between instruction sets. So the flags go, and only this is kept of them: a product that is used once, by a
- * sum, is fused with it. What LLVM leaves undefined (long shifts, division by zero, floats out of an integer's range,
+ * differs between instruction sets. So the flags go, and only this is kept of them: a product that goes into a
+ * sum is fused with it, whatever else uses it. What LLVM leaves undefined (long shifts, division by zero, floats out of an integer's range,
  * overflow, undef) gets its value here, before any optimiser can exploit it. */
 #include "compiler/lower.h"
 
@@ -10,8 +10,7 @@
 
 static bool may_fuse(LLVMValueRef value)
 {
-    return LLVMGetInstructionOpcode(value) == LLVMFMul && LLVMGetFastMathFlags(value) & LLVMFastMathAllowContract &&
-           !LLVMGetNextUse(LLVMGetFirstUse(value));
+    return LLVMGetInstructionOpcode(value) == LLVMFMul && LLVMGetFastMathFlags(value) & LLVMFastMathAllowContract;
 }
 
 static LLVMValueRef fuse(void *context, LLVMBuilderRef b, LLVMValueRef sum)

@@ -76,25 +76,42 @@ INLINE void switch_to(struct crew *crew, struct fiber *to, stack_switch *switch_
 #endif
 }
 
-/* Serves the first waiting wave and those who wait for the same function. Returns it, or NULL if none waits. */
+/* Those who wait for another stay parked, which lets waves that have drifted apart fall back into step. */
+static gather_function *most_wanted(const struct crew *crew)
+{
+    const struct fiber *end = crew->fibers + crew->count;
+    gather_function *best = NULL;
+    uint32_t most = 0;
+    for (const struct fiber *fiber = crew->fibers; most < end - fiber; fiber++) {
+        if (fiber->state != FIBER_GATHERING || fiber->server == best)
+            continue;
+        uint32_t count = 0;
+        for (const struct fiber *other = fiber; other < end; other++)
+            count += other->state == FIBER_GATHERING && other->server == fiber->server;
+        best = count > most ? fiber->server : best;
+        most = MAX(most, count);
+    }
+    return best;
+}
+
+/* Some wave is gathering. Returns the first that was served. */
 static struct fiber *serve(struct crew *crew)
 {
-    void *requests[GATHER_MAX];
+    gather_function *server = most_wanted(crew);
+void *requests[GATHER_MAX];
     uint32_t count = 0;
     struct fiber *first = NULL;
     for (struct fiber *fiber = crew->fibers; fiber < crew->fibers + crew->count && count < GATHER_MAX; fiber++) {
-        if (fiber->state != FIBER_GATHERING || (first && fiber->server != first->server))
+        if (fiber->state != FIBER_GATHERING || fiber->server != server)
             continue;
         first = first ? first : fiber;
         fiber->state = FIBER_READY;
         requests[count++] = fiber->request;
     }
-    if (first) {
-        /* The server may run shaders, which must not park in the middle of it. */
-        this_crew = NULL;
-        first->server(requests, count);
-        this_crew = crew;
-    }
+    /* The server may run shaders, which must not park in the middle of it. */
+this_crew = NULL;
+server(requests, count);
+this_crew = crew;
     return first;
 }
 

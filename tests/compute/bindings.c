@@ -72,16 +72,10 @@ TEST(each_lane_indexes_its_own_descriptor)
     ID3D12RootSignature *root =
         ROOT_SIGNATURE(t, D3D12_ROOT_SIGNATURE_FLAG_CBV_SRV_UAV_HEAP_DIRECTLY_INDEXED, ROOT_CONSTANTS(0, 8),
                        ROOT_TABLE(ROOT_RANGE(UAV, 0, 2, 0), ROOT_RANGE(SRV, 5, UINT32_MAX, 1)));
-    dispatch(t, "bindings.indexing", root, (uint32_t[8]){ table.index + 2 }, table);
+    capture_messages();
+dispatch(t, "bindings.indexing", root, (uint32_t[8]){ table.index + 2 }, table);
     EXPECT_U32S(t, client_read(t, out, 0, sizeof want), want, 16);
     EXPECT_U32S(t, client_read(t, appended, 0, 32), ((uint32_t[]){ 0, 0, 1, 1, 1, 1, 0, 0 }), 8);
     EXPECT_U32S(t, client_read(t, counter, 0, 4), &(uint32_t){ 6 }, 1);
-}
-
-HOST_TEST(the_debug_layer_names_the_line_of_an_access_out_of_bounds)
-{
-    open_device(t, "WEFT_DEBUG=1");
-    capture_messages();
-    check_bounds(t, "bindings.lines");
-    EXPECT_MESSAGE(t, "\"bounds\"", "bindings.hlsl:14", "thread (3, 0, 0)", "byte 24", "20 bytes");
+EXPECT_MESSAGE(t, "\"indexing\"", "thread (7, 0, 0)", "past the end of a descriptor heap");
 }

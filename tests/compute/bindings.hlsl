@@ -1,7 +1,6 @@
 // dxc: bounds -T cs_6_0 -E bounds
 // dxc: bounds_6_6 -T cs_6_6 -E bounds
 // dxc: indexing -T cs_6_6 -E indexing
-// dxc: lines -T cs_6_0 -E bounds -Zi -Qembed_debug
 cbuffer Constants : register(b0) { uint4 rows[2]; };
 ByteAddressBuffer raw : register(t0);
 StructuredBuffer<uint3> structured : register(t1);

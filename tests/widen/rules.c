@@ -91,6 +91,14 @@ HOST_TEST(wave_read_gives_another_lanes_value_or_zero)
     expect_words(KERNEL(READ("mul i32 %x, 5")), mask, computed, 16);
 }
 
+HOST_TEST(wave_read_under_a_branch_sees_what_follows_from_values_before_it)
+{
+    const char *text = KERNEL("%x = load i32, ptr %own\n %odd = trunc i32 %lane to i1\n br i1 %odd, label %then, label %end\n"
+                              "then: %twice = add i32 %x, %x\n %i = xor i32 %lane, 1\n"
+                              "%y = call i32 @wave_read(i32 %twice, i32 %i)\n store i32 %y, ptr %own\n br label %end\n end:");
+    expect_words(text, 0x000b, (const uint32_t[]){ 100, 200, 102, 0 }, 4);
+}
+
 HOST_TEST(quads_are_loaded_whole_and_stored_by_active_lanes)
 {
     const char *text = KERNEL("%next = getelementptr i32, ptr %words, i32 4\n"

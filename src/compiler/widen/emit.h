@@ -111,6 +111,9 @@ bool emit_combined_atomic(struct widener *w, struct node *node);
 
 /* Whether the node may run with no active lane. */
 bool can_speculate(const struct widener *w, const struct node *node);
+/* Whether its result follows from its operands alone, whichever lanes are active. */
+bool is_pure(const struct widener *w, const struct node *node);
+const struct block *origin_of_load(struct widener *w, const struct node *node);
 bool is_elementwise_intrinsic(LLVMValueRef call);
 /* An integer minimum or maximum. */
 bool is_clamp(LLVMValueRef call);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 enum { SCRATCH_OFFSETS, SCRATCH_WORDS };
-enum { ROW_BYTES = 16, VECTOR_ALIGNMENT = 64 };
+enum { ROW_BYTES = 16, PIECE_BYTES_MAX = 32, VECTOR_ALIGNMENT = 64 };
 
 LLVMValueRef load_aligned(struct widener *w, LLVMTypeRef type, LLVMValueRef pointer, uint32_t alignment)
 {
@@ -21,7 +21,7 @@ void store_aligned(struct widener *w, LLVMValueRef value, LLVMValueRef pointer, 
 static LLVMValueRef scratch(struct widener *w, uint32_t which, uint32_t word)
 {
     if (!w->scratch[which])
-        w->scratch[which] = ir_local(w->b, ROW_BYTES * w->lanes, VECTOR_ALIGNMENT);
+        w->scratch[which] = ir_local(w->b, (which == SCRATCH_WORDS ? PIECE_BYTES_MAX : sizeof(uint64_t)) * w->lanes, VECTOR_ALIGNMENT);
     return add_bytes(w, w->scratch[which], 4 * word * w->lanes);
 }
 
@@ -44,7 +44,7 @@ static void call_routine(struct widener *w, const char *action, struct places pl
     ir_call(w->b, routine, arguments, COUNT(arguments));
 }
 
-static uint32_t piece_size(uint32_t left) { return left >= 4 ? MIN(left & ~3u, ROW_BYTES) : MIN(left, 2); }
+static uint32_t piece_size(uint32_t left) { return left >= PIECE_BYTES_MAX ? PIECE_BYTES_MAX : left >= 4 ? MIN(left & ~3u, ROW_BYTES) : MIN(left, 2); }
 
 void emit_gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef *words)
 {

@@ -249,6 +249,24 @@ static bool lets_lane_pointer_out(const struct widener *w, const struct node *no
     }
 }
 
+/* The blocks that it chooses among all dominate the node's, so the latest has the fewest lanes. */
+static const struct block *origin_of(struct widener *w, const struct node *node)
+{
+    if (node->opcode == LLVMLoad)
+        return origin_of_load(w, node);
+    if (!is_pure(w, node) && node->builtin != BUILTIN_QUAD_LOAD)
+        return node->block;
+    const struct block *origin = w->blocks[0];
+    for (int i = 0, count = LLVMGetNumOperands(node->instruction); i < count; i++) {
+        const struct node *source = node_of(w, operand(node, i));
+        if (source && source->varying && source->origin->index > origin->index)
+            origin = source->origin;
+    }
+    return origin;
+}
+
+bool is_pure(const struct widener *w, const struct node *node) { return node->opcode == LLVMFDiv || can_speculate(w, node); }
+
 void emit_node(struct widener *w, struct node *node)
 {
     if (starts_lifetime(node))
@@ -256,8 +274,8 @@ void emit_node(struct widener *w, struct node *node)
     if (lets_lane_pointer_out(w, node))
         refuse_instruction(w, node->instruction,
                            "a pointer to a local is used for more than loads, stores and wave_call()");
-    if (node->builtin)
-        emit_builtin(w, node);
+    node->origin = node->varying ? origin_of(w, node) : NULL;
+if (node->builtin) emit_builtin(w, node);
     else if (node->opcode == LLVMAlloca)
         emit_local(w, node);
     else if (node->opcode == LLVMStore)

@@ -156,6 +156,15 @@ static void store_pieces(struct widener *w, const struct access *access, const L
     }
 }
 
+/* A whole vector at a fixed place is loaded for all lanes. */
+const struct block *origin_of_load(struct widener *w, const struct node *node)
+{
+    struct address address = address_of(w, operand(node, 0));
+    if (!is_block(w, address.base) || address.term_count || is_varying(w, address.base))
+        return node->block;
+    return node_of(w, address.base)->home ? node_of(w, address.base)->home : w->blocks[0];
+}
+
 void emit_lane_load(struct widener *w, struct node *node)
 {
     LLVMTypeRef type = LLVMTypeOf(node->instruction);

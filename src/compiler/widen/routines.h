@@ -10,7 +10,7 @@
 typedef void access_routine(uint32_t *words, char *base, const void *offsets, uint64_t mask, uint64_t lanes);
 
 /* wave_gather_BITS_SIZE and wave_scatter_BITS_SIZE: the bits of an offset, and the bytes for a lane. */
-#define ACCESS_SIZES(X, bits) X(bits, 1) X(bits, 2) X(bits, 4) X(bits, 8) X(bits, 12) X(bits, 16)
+#define ACCESS_SIZES(X, bits) X(bits, 1) X(bits, 2) X(bits, 4) X(bits, 8) X(bits, 12) X(bits, 16) X(bits, 32)
 #define ACCESS_ROUTINES(X) ACCESS_SIZES(X, 32) ACCESS_SIZES(X, 64)
 
 #define DECLARE_ACCESS_ROUTINES(bits, size)                   \

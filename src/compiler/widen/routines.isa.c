@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SLICE = 16, ALL = 0xffff, PAGE_BYTES = 4096 };
+enum { SLICE = 16, ALL = 0xffff, ROW_BYTES = 16, LINE_BYTES = 64, PAGE_BYTES = 4096, ELEMENTS_AHEAD = 16 };
 
 typedef uint32_t u32x4 __attribute__((vector_size(16)));
 typedef uint32_t u32x8 __attribute__((vector_size(32)));
@@ -134,8 +134,26 @@ ROUTINE_PART void gather_rows(struct slice s, uint32_t row_size)
         v[i] = concatenate(load_row(place(s, i), row_size), load_row(place(s, i + 4), row_size),
                            load_row(place(s, i + 8), row_size), load_row(place(s, i + 12), row_size));
     transpose(v);
-    UNROLLED for (uint32_t i = 0; i < (s.size + 3) / 4; i++)
-        *vector(s, i) = v[i];
+    UNROLLED for (uint32_t i = 0; i < (MIN(s.size, ROW_BYTES) + 3) / 4; i++) *vector(s, i) = v[i];
+}
+
+/* The same lanes, 16 bytes further on. */
+ROUTINE_PART struct slice second_row(struct slice s)
+{
+    s.words += 4 * s.lanes;
+    s.base += ROW_BYTES;
+    return s;
+}
+
+/* Where each quad of lanes steps along a row of a picture, a wave that runs soon will be further along the same rows.
+ * Those are too many streams, and too short, for the processor to follow. */
+ROUTINE_PART void prefetch_ahead(struct slice s)
+{
+    uint64_t step = offset_of(s, 1) - offset_of(s, 0);
+    if (step - 1 >= LINE_BYTES || offset_of(s, 3) - offset_of(s, 2) != step)
+        return;
+    UNROLLED for (uint32_t lane = 0; lane < SLICE; lane += s.size > ROW_BYTES ? 2 : 4)
+        __builtin_prefetch(place(s, lane) + ELEMENTS_AHEAD * step);
 }
 
 ROUTINE_PART void gather(struct slice s)
@@ -147,17 +165,30 @@ ROUTINE_PART void gather(struct slice s)
     }
     s = from_memory(s);
     if (all_the_same(s)) {
-        u32x4 row = load_row(place(s, 0), s.size);
         UNROLLED for (uint32_t i = 0; i < (s.size + 3) / 4; i++)
-            *vector(s, i) = (u32x16){ 0 } + row[i];
-    } else if (s.size == 4 && halves_are_runs(s)) {
+            *vector(s, i) = (u32x16){ 0 } + load_row(place(s, 0) + 4 * i, MIN(s.size, 4))[0];
+        return;
+    }
+    if (s.size == 4 && halves_are_runs(s)) {
         __builtin_memcpy_inline(s.words, place(s, 0), sizeof(u32x8));
         __builtin_memcpy_inline(s.words + 8, place(s, 8), sizeof(u32x8));
-    } else if (s.size == 12 && LIKELY(!any_row_crosses_a_page(s))) {
-        gather_rows(from_memory(s), 16);
-    } else {
-        gather_rows(from_memory(s), s.size);
+        return;
     }
+    prefetch_ahead(s = from_memory(s));
+    if (s.size == 12 && LIKELY(!any_row_crosses_a_page(s)))
+        gather_rows(from_memory(s), ROW_BYTES);
+    else
+        gather_rows(from_memory(s), MIN(s.size, ROW_BYTES));
+    if (s.size > ROW_BYTES)
+        gather_rows(from_memory(second_row(s)), ROW_BYTES);
+}
+
+/* A lane's rows, each as the transpose leaves it. */
+ROUTINE_PART void store_lane(struct slice s, const u32x16 rows[2][4], uint32_t lane)
+{
+    memcpy(place(s, lane), s.size > 4 ? (const uint32_t *)&rows[0][lane & 3] + (lane & 12) : s.words + lane, MIN(s.size, ROW_BYTES));
+    if (s.size > ROW_BYTES)
+        memcpy(place(s, lane) + ROW_BYTES, (const uint32_t *)&rows[1][lane & 3] + (lane & 12), ROW_BYTES);
 }
 
 ROUTINE_PART void scatter(struct slice s)
@@ -167,21 +198,20 @@ ROUTINE_PART void scatter(struct slice s)
         memcpy(place(s, 8), s.words + 8, sizeof(u32x8));
         return;
     }
-    u32x16 v[4] = { 0 };
-    if (s.size > 4) {
-        UNROLLED for (uint32_t i = 0; i < s.size / 4; i++)
-            v[i] = *vector(s, i);
-        transpose(v);
+    u32x16 rows[2][4];
+    UNROLLED for (uint32_t row = 0; row < (s.size > 4) + (s.size > ROW_BYTES); row++) {
+        UNROLLED for (uint32_t i = 0; i < 4; i++)
+            rows[row][i] = *vector(s, MIN(4 * row + i, s.size / 4 - 1));
+        transpose(rows[row]);
     }
+    prefetch_ahead(s = from_memory(s));
     s = from_memory(s);
-#define STORE_LANE(lane) \
-    memcpy(place(s, lane), s.size > 4 ? (uint32_t *)&v[(lane) & 3] + ((lane) & 12) : s.words + (lane), s.size)
     if (s.mask == ALL) {
         UNROLLED for (uint32_t lane = 0; lane < SLICE; lane++)
-            STORE_LANE(lane);
+            store_lane(s, rows, lane);
     } else {
         for (uint32_t left = s.mask; left; left &= left - 1)
-            STORE_LANE(__builtin_ctz(left));
+            store_lane(s, rows, __builtin_ctz(left));
     }
 }
 

@@ -4,18 +4,28 @@
 #include "compiler/widen/widener.h"
 #include "util/log.h"
 
+static void analyse(struct widener *w)
+{
+    if (!analyse_flow(w) && (FAILED(make_loops_natural(w)) || !analyse_flow(w)))
+        give_up(w, FAIL(E_FAIL, "a shader has a loop with several entries, which could not be untangled"));
+    analyse_uniformity(w);
+}
+
 static HRESULT write_wide_kernel(struct widener *w)
 {
     if (setjmp(w->way_out))
         return w->result;
-    if (!analyse_flow(w) && (FAILED(make_loops_natural(w)) || !analyse_flow(w)))
-        return FAIL(E_FAIL, "a shader has a loop with several entries, which could not be untangled");
+    analyse(w);
+    if (narrow_exits(w)) {
+        HRESULT hr = ir_run_passes(w->module, "function(dce)");
+        if (FAILED(hr))
+            return hr;
+        analyse(w);
+    }
+    guess_shapes(w);
     w->kernel = LLVMAddFunction(w->module, "", wave_function_type(w->context));
     for (unsigned i = 0; i < LLVMCountParams(w->scalar_kernel); i++)
         LLVMReplaceAllUsesWith(LLVMGetParam(w->scalar_kernel, i), LLVMGetParam(w->kernel, i));
-
-    analyse_uniformity(w);
-    guess_shapes(w);
     linearise(w);
     return S_OK;
 }

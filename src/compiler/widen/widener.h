@@ -32,6 +32,7 @@ struct node {
     enum space space;
     bool varying;
     struct shape shape;
+const struct block *origin; /* If varying, it is right in all of this block's lanes, wherever it is computed. */
     struct block *home; /* Of a local: only the lanes of this block have anything in it. */
 
     LLVMValueRef scalar;  /* What it became, if uniform. */
@@ -128,6 +129,8 @@ HRESULT normalise_kernel(struct widener *w);
 bool analyse_flow(struct widener *w);
 HRESULT make_loops_natural(struct widener *w);
 void analyse_uniformity(struct widener *w);
+/* If it changes the kernel, the analyses must run again. */
+bool narrow_exits(struct widener *w);
 void guess_shapes(struct widener *w);
 void linearise(struct widener *w);
 

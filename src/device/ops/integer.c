@@ -59,7 +59,7 @@ uint32_t op_Msad(struct invocation *in, uint32_t reference, uint32_t source, uin
     UNROLL
     for (uint32_t i = 0; i < 4; i++) {
         uint32_t a = unsigned_byte(reference, i), b = unsigned_byte(source, i);
-        sum = __builtin_elementwise_add_sat(sum, a ? MAX(a, b) - MIN(a, b) : 0);
+        sum += a ? MAX(a, b) - MIN(a, b) : 0;
     }
     return sum;
 }
