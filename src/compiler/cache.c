@@ -46,7 +46,8 @@ static int find_build(struct dl_phdr_info *object, size_t size, void *build)
         is_ours |= (uintptr_t)find_build - object->dlpi_addr - segment->p_vaddr < segment->p_memsz;
     for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
         if (is_ours && segment->p_type == PT_NOTE)
-            *(uint64_t *)build ^= hash_build_note((const char *)(object->dlpi_addr + segment->p_vaddr), segment->p_memsz);
+            *(uint64_t *)build ^=
+                hash_build_note((const char *)(object->dlpi_addr + segment->p_vaddr), segment->p_memsz);
     }
     return is_ours;
 }
@@ -193,5 +194,6 @@ void cache_store(const struct cache *cache, const char *key, const void *data, s
     make_folders(entry.shard);
     trim_shard(entry.shard, room - needed);
     if (!write_entry(&entry, data, size))
-        INFO("the shader cache in %s cannot be written (%m), so shaders will be compiled again next time", cache->folder);
+        INFO("the shader cache in %s cannot be written (%m), so shaders will be compiled again next time",
+             cache->folder);
 }

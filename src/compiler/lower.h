@@ -24,7 +24,8 @@ void lower_handles(struct lowering *lowering);
 void lower_memory(struct lowering *lowering);
 void lower_loops(struct lowering *lowering);
 void lower_operations(struct lowering *lowering);
-/* lower_entry() runs this on each function before it inlines. */
+/* lower_entry() runs these on each function before it inlines. */
+void lower_denormals(LLVMValueRef function);
 void lower_arithmetic(LLVMValueRef function);
 
 /* Marks the shader's constants, which pass for variables until lower_memory() so that LLVM does not read them. */

@@ -2,8 +2,8 @@
  *
  * DXC marks most arithmetic `fast`, with which LLVM would fold `x == INF` to false and divide by an estimate that
  * differs between instruction sets. So the flags go, and only this is kept of them: a product that goes into a
- * sum is fused with it, whatever else uses it. What LLVM leaves undefined (long shifts, division by zero, floats out of an integer's range,
- * overflow, undef) gets its value here, before any optimiser can exploit it. */
+ * sum is fused with it, whatever else uses it. What LLVM leaves undefined (long shifts, division by zero, floats out of
+ * an integer's range, overflow, undef) gets its value here, before any optimiser can exploit it. */
 #include "compiler/lower.h"
 
 #include <math.h>

@@ -124,8 +124,11 @@ HRESULT lower_entry(struct lowering *lowering)
     if (FAILED(hr = ir_run_passes(lowering->module, "function(mem2reg,scalarizer)")))
         return hr;
     FOR_EACH_FUNCTION (function, lowering->module) {
-        if (!LLVMIsDeclaration(function))
-            lower_arithmetic(function);
+        if (LLVMIsDeclaration(function))
+            continue;
+        if (use->entry->keeps_denormals)
+            lower_denormals(function);
+        lower_arithmetic(function);
     }
     if (FAILED(hr = ir_run_passes(lowering->module, "always-inline,function(mem2reg,scalarizer),globaldce")))
         return hr;

@@ -98,7 +98,7 @@ static gather_function *most_wanted(const struct crew *crew)
 static struct fiber *serve(struct crew *crew)
 {
     gather_function *server = most_wanted(crew);
-void *requests[GATHER_MAX];
+    void *requests[GATHER_MAX];
     uint32_t count = 0;
     struct fiber *first = NULL;
     for (struct fiber *fiber = crew->fibers; fiber < crew->fibers + crew->count && count < GATHER_MAX; fiber++) {
@@ -109,9 +109,9 @@ void *requests[GATHER_MAX];
         requests[count++] = fiber->request;
     }
     /* The server may run shaders, which must not park in the middle of it. */
-this_crew = NULL;
-server(requests, count);
-this_crew = crew;
+    this_crew = NULL;
+    server(requests, count);
+    this_crew = crew;
     return first;
 }
 

@@ -53,7 +53,8 @@ PURE_BUILTIN uint32_t wave_size(void);
 PURE_BUILTIN uint32_t wave_lane(void);
 uint64_t wave_ballot(bool condition);
 uint32_t wave_first(uint32_t value);
-/* `lane` is taken modulo the wave's size. An inactive lane gives its value if that follows from what it computed while it was active, and otherwise some fixed value. */
+/* `lane` is taken modulo the wave's size. An inactive lane gives its value if that follows from what it computed while
+ * it was active, and otherwise some fixed value. */
 uint32_t wave_read(uint32_t value, uint32_t lane);
 
 /* The operation is a constant. Floats combine in a fixed order, and have no bit or unsigned operations. */

@@ -88,3 +88,10 @@ TEST(doubles_are_exact_and_keep_their_denormals)
     }
     EXPECT_U32S(t, run_compute(t, "arithmetic.doubles", in, sizeof in, sizeof want, 1), want, sizeof want / 4);
 }
+
+TEST(floats_are_flushed_on_request_while_doubles_keep_their_denormals)
+{
+    /* The second result is 2^24 + (1 + 1), which rounds to 2^24 if the ones are added to it in turn. */
+    static const uint32_t in[] = { 2, 3, 5, 0, 0x3f800000, 0x3f800000 }, want[] = { 0, 0x4b800001, 10, 0 };
+    EXPECT_U32S(t, run_compute(t, "arithmetic.flushing", in, sizeof in, sizeof want, 1), want, COUNT(want));
+}

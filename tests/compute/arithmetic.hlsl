@@ -1,3 +1,4 @@
+// dxc: flushing -T cs_6_4 -E flushing -denorm ftz -enable-16bit-types
 // dxc: functions -T cs_6_0 -E functions
 // dxc: division -T cs_6_0 -E division
 // dxc: conversion -T cs_6_0 -E conversion
@@ -67,4 +68,13 @@ RWStructuredBuffer<Mixed> mixed_out : register(u0);
     asuint(a / b, words.x, words.y);
     asuint(fma(a, b, a), words.z, words.w);
     output.Store4(16 * id, words);
+}
+
+[numthreads(1, 1, 1)] void flushing()
+{
+    precise float single = asfloat(input.Load(0)) + asfloat(input.Load(4));
+    precise double twice = input.Load<double>(8) * 2;
+    output.Store(0, asuint(single));
+    output.Store(4, asuint(dot2add(half2(1, 1), half2(asfloat(input.Load2(16))), 16777216)));
+    output.Store<double>(8, twice);
 }

@@ -73,9 +73,9 @@ TEST(each_lane_indexes_its_own_descriptor)
         ROOT_SIGNATURE(t, D3D12_ROOT_SIGNATURE_FLAG_CBV_SRV_UAV_HEAP_DIRECTLY_INDEXED, ROOT_CONSTANTS(0, 8),
                        ROOT_TABLE(ROOT_RANGE(UAV, 0, 2, 0), ROOT_RANGE(SRV, 5, UINT32_MAX, 1)));
     capture_messages();
-dispatch(t, "bindings.indexing", root, (uint32_t[8]){ table.index + 2 }, table);
+    dispatch(t, "bindings.indexing", root, (uint32_t[8]){ table.index + 2 }, table);
     EXPECT_U32S(t, client_read(t, out, 0, sizeof want), want, 16);
     EXPECT_U32S(t, client_read(t, appended, 0, 32), ((uint32_t[]){ 0, 0, 1, 1, 1, 1, 0, 0 }), 8);
     EXPECT_U32S(t, client_read(t, counter, 0, 4), &(uint32_t){ 6 }, 1);
-EXPECT_MESSAGE(t, "\"indexing\"", "thread (7, 0, 0)", "past the end of a descriptor heap");
+    EXPECT_MESSAGE(t, "\"indexing\"", "thread (7, 0, 0)", "past the end of a descriptor heap");
 }

@@ -9,7 +9,8 @@ TEST(each_small_group_runs_once)
     ID3D12RootSignature *root = ROOT_SIGNATURE(t, 0, ROOT_UAV(0));
     ID3D12Resource *out = client_buffer(t, NULL, sizeof want);
     ID3D12GraphicsCommandList4_SetComputeRootSignature(t->list, root);
-    ID3D12GraphicsCommandList4_SetPipelineState(t->list, client_compute_pipeline(t, root, load_shader(t, "groups.small")));
+    ID3D12GraphicsCommandList4_SetPipelineState(t->list,
+                                                client_compute_pipeline(t, root, load_shader(t, "groups.small")));
     ID3D12GraphicsCommandList4_SetComputeRootUnorderedAccessView(t->list, 0, ADDRESS(out));
     ID3D12GraphicsCommandList4_Dispatch(t->list, 7, 2, 5);
     EXPECT_U32S(t, client_read(t, out, 0, sizeof want), want, sizeof want / 4);

@@ -109,9 +109,11 @@ static void reals(struct generator *g)
     unsigned kind = below(g, 3), x[2];
     const char *type = (const char *[]){ "half", "float", "double" }[kind];
     for (int i = 0; i < 2; i++)
-        x[i] = value(g, "sitofp i32 %%x%u to %s", value(g, "ashr i32 %%x%u, %u", some_variable(g), kind ? 13 : 25), type);
+        x[i] =
+            value(g, "sitofp i32 %%x%u to %s", value(g, "ashr i32 %%x%u, %u", some_variable(g), kind ? 13 : 25), type);
     unsigned result = value(g, "%s %s %%x%u, %%x%u", ONE_OF(g, "fmul", "fdiv", "fsub"), type, x[0], x[1]);
-    result = value(g, "call %s @llvm.%s.f%u(%s %%x%u)", type, ONE_OF(g, "fabs", "floor", "sqrt"), 16 << kind, type, result);
+    result =
+        value(g, "call %s @llvm.%s.f%u(%s %%x%u)", type, ONE_OF(g, "fabs", "floor", "sqrt"), 16 << kind, type, result);
     const char *conversion = ONE_OF(g, "fptosi", "fptoui");
     assign(g, value(g, "call i32 @llvm.%s.sat.i32.f%u(%s %%x%u)", conversion, 16 << kind, type, result), false);
 }
@@ -158,8 +160,8 @@ struct shape {
 
 static struct shape some_shape(struct generator *g)
 {
-    static const struct shape shapes[] = { { "i8", 1 },  { "i16", 2 }, { "i32", 4 },        { "i32", 4 },
-                                           { "i32", 4 }, { "i64", 8 }, { "<2 x i16>", 4 },  { "<2 x i32>", 8 },
+    static const struct shape shapes[] = { { "i8", 1 },  { "i16", 2 },        { "i32", 4 },       { "i32", 4 },
+                                           { "i32", 4 }, { "i64", 8 },        { "<2 x i16>", 4 }, { "<2 x i32>", 8 },
                                            { "i24", 3 }, { "<3 x i32>", 12 }, { "<4 x i32>", 16 } };
     return shapes[below(g, COUNT(shapes))];
 }
@@ -193,7 +195,8 @@ static unsigned own_memory(struct generator *g)
 static void load(struct generator *g, struct shape shape, unsigned place, unsigned alignment)
 {
     unsigned x = value(g, "load %s, ptr %%x%u, align %u", shape.type, place, alignment);
-    x = value(g, "zext i%u %%x%u to i160", 8 * shape.size, value(g, "bitcast %s %%x%u to i%u", shape.type, x, 8 * shape.size));
+    x = value(g, "zext i%u %%x%u to i160", 8 * shape.size,
+              value(g, "bitcast %s %%x%u to i%u", shape.type, x, 8 * shape.size));
     x = value(g, "bitcast i160 %%x%u to <5 x i32>", x);
     for (unsigned i = 0; 4 * i < shape.size; i++)
         assign(g, value(g, "extractelement <5 x i32> %%x%u, i32 %u", x, i), false);
@@ -226,9 +229,11 @@ static void accesses(struct generator *g)
 static void transfer(struct generator *g)
 {
     unsigned to = some_place(g, own_memory(g), 32, 4), from = some_place(g, own_memory(g), 32, 4);
-    unsigned size = below(g, 2) ? value(g, "and i32 %%x%u, 7", some_variable(g)) : value(g, "add i32 0, %u", 4 * below(g, 4));
+    unsigned size =
+        below(g, 2) ? value(g, "and i32 %%x%u, 7", some_variable(g)) : value(g, "add i32 0, %u", 4 * below(g, 4));
     if (below(g, 2))
-        line(g, "call void @llvm.memmove.p0.p0.i32(ptr align 4 %%x%u, ptr align 4 %%x%u, i32 %%x%u, i1 0)", to, from, size);
+        line(g, "call void @llvm.memmove.p0.p0.i32(ptr align 4 %%x%u, ptr align 4 %%x%u, i32 %%x%u, i1 0)", to, from,
+             size);
     else
         line(g, "call void @llvm.memset.p0.i32(ptr align 4 %%x%u, i8 %u, i32 %%x%u, i1 0)", to, below(g, 128), size);
 }
@@ -253,8 +258,9 @@ static void atomic(struct generator *g)
 static void wave_sum(struct generator *g)
 {
     unsigned x = some_variable(g), lanes = value(g, "call i64 @wave_ballot(i1 true)");
-    unsigned sum = below(g, 2) ? value(g, "call i32 @wave_reduce_i32(i32 %%x%u, i32 0)", x)
-                               : value(g, "add i32 %%x%u, %%x%u", value(g, "call i32 @wave_prefix_i32(i32 %%x%u, i32 0)", x), x);
+    unsigned sum =
+        below(g, 2) ? value(g, "call i32 @wave_reduce_i32(i32 %%x%u, i32 0)", x)
+                    : value(g, "add i32 %%x%u, %%x%u", value(g, "call i32 @wave_prefix_i32(i32 %%x%u, i32 0)", x), x);
     lanes = value(g, "lshr i64 %%x%u, %%x%u", lanes, value(g, "zext i32 %%lane to i64"));
     unsigned label = begin_if(g, value(g, "icmp eq i64 %%x%u, 1", lanes));
     value(g, "atomicrmw add ptr %%totals, i32 %%x%u monotonic", sum);
@@ -267,7 +273,8 @@ static void take_turns(struct generator *g)
     unsigned x = value(g, "and i32 %%x%u, 7", some_variable(g)), label = ++g->labels;
     line(g, "br label %%then%u\nthen%u:", label, label);
     unsigned first = value(g, "call i32 @wave_first(i32 %%x%u)", x);
-    unsigned done = value(g, "icmp eq i32 %%x%u, %%x%u", value(g, "call i32 @wave_read(i32 %%x%u, i32 %%lane)", x), first);
+    unsigned done =
+        value(g, "icmp eq i32 %%x%u, %%x%u", value(g, "call i32 @wave_read(i32 %%x%u, i32 %%lane)", x), first);
     line(g, "br i1 %%x%u, label %%end%u, label %%then%u\nend%u:", done, label, label, label);
     assign(g, first, false);
 }

@@ -5,15 +5,15 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#define KERNEL(body)                                                              \
-    "declare i32 @wave_lane() memory(none)\n"                                     \
-    "declare i64 @wave_ballot(i1) convergent\n"                                   \
-    "declare i32 @wave_read(i32, i32) convergent\n"                               \
-    "declare i32 @quad_load(ptr, ptr, ptr, ptr)\n"                                \
-    "declare void @quad_store(i32, ptr, ptr, ptr, ptr)\n"                         \
-    "define void @kernel(ptr %words, ptr %b, ptr %c, ptr %d) {\n"                 \
-    "entry: %lane = call i32 @wave_lane()\n"                                      \
-    "%own = getelementptr i32, ptr %words, i32 %lane\n"                           \
+#define KERNEL(body)                                              \
+    "declare i32 @wave_lane() memory(none)\n"                     \
+    "declare i64 @wave_ballot(i1) convergent\n"                   \
+    "declare i32 @wave_read(i32, i32) convergent\n"               \
+    "declare i32 @quad_load(ptr, ptr, ptr, ptr)\n"                \
+    "declare void @quad_store(i32, ptr, ptr, ptr, ptr)\n"         \
+    "define void @kernel(ptr %words, ptr %b, ptr %c, ptr %d) {\n" \
+    "entry: %lane = call i32 @wave_lane()\n"                      \
+    "%own = getelementptr i32, ptr %words, i32 %lane\n"           \
     "%shared = getelementptr i32, ptr %words, i32 16\n" body "\nret void\n}"
 
 enum { WORDS = 32 };
@@ -36,14 +36,15 @@ static void expect_words(const char *text, uint64_t mask, const uint32_t *want, 
 HOST_TEST(lanes_meet_again_after_a_branch_in_a_loop_and_after_the_loop)
 {
     /* Lane l goes round l % 4 + 1 times. Each keeps the mask of its last turn, and the mask after the loop. */
-    const char *text = KERNEL("%turns = and i32 %lane, 3\n br label %head\n"
-                              "head: %i = phi i32 [0, %entry], [%next, %join]\n"
-                              "%low = icmp ult i32 %lane, 5\n br i1 %low, label %side, label %join\n"
-                              "side: store i32 0, ptr %own\n br label %join\n"
-                              "join: %inside = call i64 @wave_ballot(i1 true)\n %next = add i32 %i, 1\n"
-                              "%done = icmp eq i32 %i, %turns\n br i1 %done, label %exit, label %head\n"
-                              "exit: %after = call i64 @wave_ballot(i1 true)\n %high = shl i64 %after, 16\n"
-                              "%both = or i64 %high, %inside\n %word = trunc i64 %both to i32\n store i32 %word, ptr %own");
+    const char *text =
+        KERNEL("%turns = and i32 %lane, 3\n br label %head\n"
+               "head: %i = phi i32 [0, %entry], [%next, %join]\n"
+               "%low = icmp ult i32 %lane, 5\n br i1 %low, label %side, label %join\n"
+               "side: store i32 0, ptr %own\n br label %join\n"
+               "join: %inside = call i64 @wave_ballot(i1 true)\n %next = add i32 %i, 1\n"
+               "%done = icmp eq i32 %i, %turns\n br i1 %done, label %exit, label %head\n"
+               "exit: %after = call i64 @wave_ballot(i1 true)\n %high = shl i64 %after, 16\n"
+               "%both = or i64 %high, %inside\n %word = trunc i64 %both to i32\n store i32 %word, ptr %own");
     uint32_t mask = 0x7fdf, want[16], in_turn[] = { 0xffff, 0xeeee, 0xcccc, 0x8888 };
     for (uint32_t lane = 0; lane < 16; lane++)
         want[lane] = mask >> lane & 1 ? mask << 16 | (in_turn[lane % 4] & mask) : 100 + lane;
@@ -74,8 +75,10 @@ HOST_TEST(atomics_go_in_lane_order)
             swaps[16] = lane;
         }
     }
-    expect_words(KERNEL("%old = atomicrmw add ptr %shared, i32 %lane monotonic\n store i32 %old, ptr %own"), mask, sums, 17);
-    expect_words(KERNEL("%old = atomicrmw xchg ptr %shared, i32 %lane monotonic\n store i32 %old, ptr %own"), mask, swaps, 17);
+    expect_words(KERNEL("%old = atomicrmw add ptr %shared, i32 %lane monotonic\n store i32 %old, ptr %own"), mask, sums,
+                 17);
+    expect_words(KERNEL("%old = atomicrmw xchg ptr %shared, i32 %lane monotonic\n store i32 %old, ptr %own"), mask,
+                 swaps, 17);
 }
 
 HOST_TEST(wave_read_gives_another_lanes_value_or_zero)
@@ -86,16 +89,18 @@ HOST_TEST(wave_read_gives_another_lanes_value_or_zero)
         neighbours[lane] = lane == 2 ? 102 : lane == 3 ? 0 : 100 + (lane ^ 1);
         computed[lane] = lane == 2 ? 102 : source == 2 ? 0 : 100 + source;
     }
-#define READ(index) "%x = load i32, ptr %own\n %i = " index "\n %y = call i32 @wave_read(i32 %x, i32 %i)\n store i32 %y, ptr %own"
+#define READ(index) \
+    "%x = load i32, ptr %own\n %i = " index "\n %y = call i32 @wave_read(i32 %x, i32 %i)\n store i32 %y, ptr %own"
     expect_words(KERNEL(READ("xor i32 %lane, 1")), mask, neighbours, 16);
     expect_words(KERNEL(READ("mul i32 %x, 5")), mask, computed, 16);
 }
 
 HOST_TEST(wave_read_under_a_branch_sees_what_follows_from_values_before_it)
 {
-    const char *text = KERNEL("%x = load i32, ptr %own\n %odd = trunc i32 %lane to i1\n br i1 %odd, label %then, label %end\n"
-                              "then: %twice = add i32 %x, %x\n %i = xor i32 %lane, 1\n"
-                              "%y = call i32 @wave_read(i32 %twice, i32 %i)\n store i32 %y, ptr %own\n br label %end\n end:");
+    const char *text =
+        KERNEL("%x = load i32, ptr %own\n %odd = trunc i32 %lane to i1\n br i1 %odd, label %then, label %end\n"
+               "then: %twice = add i32 %x, %x\n %i = xor i32 %lane, 1\n"
+               "%y = call i32 @wave_read(i32 %twice, i32 %i)\n store i32 %y, ptr %own\n br label %end\n end:");
     expect_words(text, 0x000b, (const uint32_t[]){ 100, 200, 102, 0 }, 4);
 }
 
@@ -153,6 +158,8 @@ HOST_TEST(storing_a_pointer_to_a_local_is_refused)
 {
     struct kernel kernel;
     capture_messages();
-    EXPECT_RESULT(kernel_compile(&kernel, KERNEL("%local = alloca i32\n store ptr %local, ptr %words"), "verify", ISA_SSE2, 16), E_FAIL);
+    EXPECT_RESULT(
+        kernel_compile(&kernel, KERNEL("%local = alloca i32\n store ptr %local, ptr %words"), "verify", ISA_SSE2, 16),
+        E_FAIL);
     EXPECT_MESSAGE(t, "a pointer to a local", "store ptr %local");
 }

@@ -90,7 +90,8 @@ static bool narrow_exit(struct widener *w, const struct block *exit)
         if (!add_to_slice(w, slice, operand(&exit->phis[i], 0), 0))
             return false;
     }
-    if (slice->sources + 2 > exit->phi_count || slice->count > INSTRUCTIONS_FOR_A_BLEND * (exit->phi_count - slice->sources))
+    if (slice->sources + 2 > exit->phi_count ||
+        slice->count > INSTRUCTIONS_FOR_A_BLEND * (exit->phi_count - slice->sources))
         return false;
     repeat_after_exit(w, slice);
     return true;

@@ -21,7 +21,8 @@ void store_aligned(struct widener *w, LLVMValueRef value, LLVMValueRef pointer, 
 static LLVMValueRef scratch(struct widener *w, uint32_t which, uint32_t word)
 {
     if (!w->scratch[which])
-        w->scratch[which] = ir_local(w->b, (which == SCRATCH_WORDS ? PIECE_BYTES_MAX : sizeof(uint64_t)) * w->lanes, VECTOR_ALIGNMENT);
+        w->scratch[which] =
+            ir_local(w->b, (which == SCRATCH_WORDS ? PIECE_BYTES_MAX : sizeof(uint64_t)) * w->lanes, VECTOR_ALIGNMENT);
     return add_bytes(w, w->scratch[which], 4 * word * w->lanes);
 }
 
@@ -34,7 +35,8 @@ static void call_routine(struct widener *w, const char *action, struct places pl
     LLVMValueRef routine = LLVMGetNamedFunction(w->module, name);
     if (!routine) {
         LLVMTypeRef parameters[] = { w->pointer, w->pointer, w->pointer, w->i64, w->i64 };
-        routine = LLVMAddFunction(w->module, name, LLVMFunctionType(LLVMVoidTypeInContext(w->context), parameters, 5, false));
+        routine =
+            LLVMAddFunction(w->module, name, LLVMFunctionType(LLVMVoidTypeInContext(w->context), parameters, 5, false));
         ir_set_attribute(routine, "nonlazybind", 0);
         ir_set_attribute(routine, "nounwind", 0);
     }
@@ -44,7 +46,10 @@ static void call_routine(struct widener *w, const char *action, struct places pl
     ir_call(w->b, routine, arguments, COUNT(arguments));
 }
 
-static uint32_t piece_size(uint32_t left) { return left >= PIECE_BYTES_MAX ? PIECE_BYTES_MAX : left >= 4 ? MIN(left & ~3u, ROW_BYTES) : MIN(left, 2); }
+static uint32_t piece_size(uint32_t left)
+{
+    return left >= PIECE_BYTES_MAX ? PIECE_BYTES_MAX : left >= 4 ? MIN(left & ~3u, ROW_BYTES) : MIN(left, 2);
+}
 
 void emit_gather(struct widener *w, struct places places, uint32_t size, LLVMValueRef *words)
 {
@@ -55,7 +60,8 @@ void emit_gather(struct widener *w, struct places places, uint32_t size, LLVMVal
         for (uint32_t i = 0; 4 * i < piece; i++) {
             LLVMValueRef word = load_aligned(w, vector_type(w, w->i32), scratch(w, SCRATCH_WORDS, i), VECTOR_ALIGNMENT);
             if (start % 4)
-                word = LLVMBuildOr(w->b, words[start / 4], LLVMBuildShl(w->b, word, splat_integer(w, w->i32, 16), ""), "");
+                word =
+                    LLVMBuildOr(w->b, words[start / 4], LLVMBuildShl(w->b, word, splat_integer(w, w->i32, 16), ""), "");
             words[start / 4 + i] = word;
         }
     }
@@ -78,7 +84,8 @@ void emit_scatter(struct widener *w, struct places places, uint32_t size, const 
 
 LLVMValueRef permute_lanes(struct widener *w, LLVMValueRef words, LLVMValueRef indices)
 {
-    struct places places = { scratch(w, SCRATCH_WORDS, 1), LLVMBuildShl(w->b, indices, splat_integer(w, w->i32, 2), "") };
+    struct places places = { scratch(w, SCRATCH_WORDS, 1),
+                             LLVMBuildShl(w->b, indices, splat_integer(w, w->i32, 2), "") };
     store_aligned(w, words, places.base, VECTOR_ALIGNMENT);
     emit_gather(w, places, 4, &words);
     return words;

@@ -265,7 +265,10 @@ static const struct block *origin_of(struct widener *w, const struct node *node)
     return origin;
 }
 
-bool is_pure(const struct widener *w, const struct node *node) { return node->opcode == LLVMFDiv || can_speculate(w, node); }
+bool is_pure(const struct widener *w, const struct node *node)
+{
+    return node->opcode == LLVMFDiv || can_speculate(w, node);
+}
 
 void emit_node(struct widener *w, struct node *node)
 {
@@ -275,7 +278,8 @@ void emit_node(struct widener *w, struct node *node)
         refuse_instruction(w, node->instruction,
                            "a pointer to a local is used for more than loads, stores and wave_call()");
     node->origin = node->varying ? origin_of(w, node) : NULL;
-if (node->builtin) emit_builtin(w, node);
+    if (node->builtin)
+        emit_builtin(w, node);
     else if (node->opcode == LLVMAlloca)
         emit_local(w, node);
     else if (node->opcode == LLVMStore)

@@ -69,7 +69,8 @@ ROUTINE_PART bool all_the_same(struct slice s)
 
 ROUTINE_PART bool any_row_crosses_a_page(struct slice s)
 {
-    u32x16 low = s.bits == 32 ? *(const u32x16 *)s.offsets : __builtin_convertvector(*(const u64x16 *)s.offsets, u32x16);
+    u32x16 low =
+        s.bits == 32 ? *(const u32x16 *)s.offsets : __builtin_convertvector(*(const u64x16 *)s.offsets, u32x16);
     low += (uint32_t)(uintptr_t)s.base;
     return __builtin_reduce_or(((low + 11) ^ (low + 15)) & PAGE_BYTES);
 }
@@ -109,8 +110,8 @@ ROUTINE_PART u32x4 load_row(const char *from, uint32_t size)
 
 ROUTINE_PART u32x16 concatenate(u32x4 a, u32x4 b, u32x4 c, u32x4 d)
 {
-    return SHUFFLE(SHUFFLE(a, b, 0, 1, 2, 3, 4, 5, 6, 7), SHUFFLE(c, d, 0, 1, 2, 3, 4, 5, 6, 7), 0, 1, 2, 3, 4, 5, 6, 7, 8,
-                   9, 10, 11, 12, 13, 14, 15);
+    return SHUFFLE(SHUFFLE(a, b, 0, 1, 2, 3, 4, 5, 6, 7), SHUFFLE(c, d, 0, 1, 2, 3, 4, 5, 6, 7), 0, 1, 2, 3, 4, 5, 6, 7,
+                   8, 9, 10, 11, 12, 13, 14, 15);
 }
 
 #define IN_EACH_QUAD(x, y, a, b, c, d) \
@@ -130,11 +131,11 @@ ROUTINE_PART void transpose(u32x16 v[4])
 ROUTINE_PART void gather_rows(struct slice s, uint32_t row_size)
 {
     u32x16 v[4];
-    UNROLLED for (uint32_t i = 0; i < 4; i++)
-        v[i] = concatenate(load_row(place(s, i), row_size), load_row(place(s, i + 4), row_size),
-                           load_row(place(s, i + 8), row_size), load_row(place(s, i + 12), row_size));
+    UNROLLED for (uint32_t i = 0; i < 4; i++) v[i] =
+        concatenate(load_row(place(s, i), row_size), load_row(place(s, i + 4), row_size),
+                    load_row(place(s, i + 8), row_size), load_row(place(s, i + 12), row_size));
     transpose(v);
-    UNROLLED for (uint32_t i = 0; i < (MIN(s.size, ROW_BYTES) + 3) / 4; i++) *vector(s, i) = v[i];
+    UNROLLED for (uint32_t i = 0; i < (MIN(s.size, ROW_BYTES) + 3) / 4; i++) * vector(s, i) = v[i];
 }
 
 /* The same lanes, 16 bytes further on. */
@@ -152,7 +153,7 @@ ROUTINE_PART void prefetch_ahead(struct slice s)
     uint64_t step = offset_of(s, 1) - offset_of(s, 0);
     if (step - 1 >= LINE_BYTES || offset_of(s, 3) - offset_of(s, 2) != step)
         return;
-    UNROLLED for (uint32_t lane = 0; lane < SLICE; lane += s.size > ROW_BYTES ? 2 : 4)
+    UNROLLED for (uint32_t lane = 0; lane<SLICE; lane += s.size> ROW_BYTES ? 2 : 4)
         __builtin_prefetch(place(s, lane) + ELEMENTS_AHEAD * step);
 }
 
@@ -165,8 +166,8 @@ ROUTINE_PART void gather(struct slice s)
     }
     s = from_memory(s);
     if (all_the_same(s)) {
-        UNROLLED for (uint32_t i = 0; i < (s.size + 3) / 4; i++)
-            *vector(s, i) = (u32x16){ 0 } + load_row(place(s, 0) + 4 * i, MIN(s.size, 4))[0];
+        UNROLLED for (uint32_t i = 0; i < (s.size + 3) / 4; i++) * vector(s, i) =
+            (u32x16){ 0 } + load_row(place(s, 0) + 4 * i, MIN(s.size, 4))[0];
         return;
     }
     if (s.size == 4 && halves_are_runs(s)) {
@@ -186,7 +187,8 @@ ROUTINE_PART void gather(struct slice s)
 /* A lane's rows, each as the transpose leaves it. */
 ROUTINE_PART void store_lane(struct slice s, const u32x16 rows[2][4], uint32_t lane)
 {
-    memcpy(place(s, lane), s.size > 4 ? (const uint32_t *)&rows[0][lane & 3] + (lane & 12) : s.words + lane, MIN(s.size, ROW_BYTES));
+    memcpy(place(s, lane), s.size > 4 ? (const uint32_t *)&rows[0][lane & 3] + (lane & 12) : s.words + lane,
+           MIN(s.size, ROW_BYTES));
     if (s.size > ROW_BYTES)
         memcpy(place(s, lane) + ROW_BYTES, (const uint32_t *)&rows[1][lane & 3] + (lane & 12), ROW_BYTES);
 }
@@ -199,16 +201,15 @@ ROUTINE_PART void scatter(struct slice s)
         return;
     }
     u32x16 rows[2][4];
-    UNROLLED for (uint32_t row = 0; row < (s.size > 4) + (s.size > ROW_BYTES); row++) {
-        UNROLLED for (uint32_t i = 0; i < 4; i++)
-            rows[row][i] = *vector(s, MIN(4 * row + i, s.size / 4 - 1));
+    UNROLLED for (uint32_t row = 0; row < (s.size > 4) + (s.size > ROW_BYTES); row++)
+    {
+        UNROLLED for (uint32_t i = 0; i < 4; i++) rows[row][i] = *vector(s, MIN(4 * row + i, s.size / 4 - 1));
         transpose(rows[row]);
     }
     prefetch_ahead(s = from_memory(s));
     s = from_memory(s);
     if (s.mask == ALL) {
-        UNROLLED for (uint32_t lane = 0; lane < SLICE; lane++)
-            store_lane(s, rows, lane);
+        UNROLLED for (uint32_t lane = 0; lane < SLICE; lane++) store_lane(s, rows, lane);
     } else {
         for (uint32_t left = s.mask; left; left &= left - 1)
             store_lane(s, rows, __builtin_ctz(left));
@@ -216,7 +217,7 @@ ROUTINE_PART void scatter(struct slice s)
 }
 
 #define DEFINE_ROUTINE(action, bits, size)                                                                      \
-    READS_PAST void ISA_NAME(wave_##action##_##bits##_##size)(uint32_t * words, char *base, const void *offsets, \
+    READS_PAST void ISA_NAME(wave_##action##_##bits##_##size)(uint32_t *words, char *base, const void *offsets, \
                                                               uint64_t mask, uint64_t lanes)                    \
     {                                                                                                           \
         do {                                                                                                    \

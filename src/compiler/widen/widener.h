@@ -32,8 +32,8 @@ struct node {
     enum space space;
     bool varying;
     struct shape shape;
-const struct block *origin; /* If varying, it is right in all of this block's lanes, wherever it is computed. */
-    struct block *home; /* Of a local: only the lanes of this block have anything in it. */
+    const struct block *origin; /* If varying, it is right in all of this block's lanes, wherever it is computed. */
+    struct block *home;         /* Of a local: only the lanes of this block have anything in it. */
 
     LLVMValueRef scalar;  /* What it became, if uniform. */
     LLVMValueRef *parts;  /* If varying. */

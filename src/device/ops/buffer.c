@@ -232,6 +232,20 @@ LOAD_REGISTER(16)
 LOAD_REGISTER(32)
 LOAD_REGISTER(64)
 
+/* For the layout without registers, which `-not_use_legacy_cbuf_load` asks for. */
+#define LOAD_CONSTANT(bits)                                                                                  \
+    uint##bits##_t op_CBufferLoad_##bits(struct invocation *in, const struct view *view, uint32_t offset,    \
+                                         uint32_t alignment)                                                 \
+    {                                                                                                        \
+        bool inside = offset < view->size;                                                                   \
+        check_bounds(in, view, inside, offset);                                                              \
+        uint##bits##_t value = *(const uint##bits##_t *)constant_memory(view->data + (inside ? offset : 0)); \
+        return inside ? value : 0;                                                                           \
+    }
+LOAD_CONSTANT(16)
+LOAD_CONSTANT(32)
+LOAD_CONSTANT(64)
+
 /* NULL when out of bounds. */
 INLINE void *atomic_target(struct invocation *in, const struct view *view, uint32_t x, uint32_t y, uint32_t z,
                            uint32_t bytes)

@@ -56,7 +56,7 @@ float op_Dot4_f32(struct invocation *in, float ax, float ay, float az, float aw,
 
 float op_Dot2AddHalf(struct invocation *in, float sum, float ax, float ay, float bx, float by)
 {
-    return mad(ay, by, mad(ax, bx, sum));
+    return sum + op_Dot2_f32(in, ax, ay, bx, by);
 }
 
 /* A float is passed to and from the integer of its width by its bits. */

@@ -48,7 +48,7 @@ float op_Rsqrt_f32(struct invocation *in, float x) { return 1 / __builtin_sqrtf(
 INLINE float reduced_sine(float x, float rounded, float k)
 {
     /* Pi in two parts, of which the first multiplies exactly. */
- float r = mad(k, -9.67653585e-4f, mad(k, -3.140625f, x));
+    float r = mad(k, -9.67653585e-4f, mad(k, -3.140625f, x));
     r = bits_float(float_bits(r) ^ float_bits(rounded) << 31);
     /* It overshoots a little at the ends, so that the limits make them exact. */
     return limited(r * POLYNOMIAL(r * r, 1, -1.666665710e-1f, 8.333017290e-3f, -1.980661513e-4f, 2.601085206e-6f), -1,
