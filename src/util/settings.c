@@ -13,21 +13,28 @@ static _Atomic bool debug_enabled;
 void weft_settings_enable_debug(bool on) { debug_enabled = on; }
 bool weft_settings_debug_enabled(void) { return debug_enabled; }
 
+/* The value without the blanks around it. Empty when the variable is not set. */
+static const char *read_trimmed(const char *name, int *length)
+{
+    const char *text = getenv(name) ?: "";
+    while (isspace((uint8_t)*text))
+        text++;
+    for (*length = (int)strlen(text); *length && isspace((uint8_t)text[*length - 1]);)
+        --*length;
+    return text;
+}
+
 struct word {
     char text[32];
 };
 
-/* In lower case and without blanks around it. Empty when the variable is not set. */
+/* The same in lower case. */
 static struct word read_word(const char *name)
 {
     struct word word = { 0 };
-    const char *text = getenv(name);
-    while (text && isspace((uint8_t)*text))
-        text++;
-    size_t length = text ? strlen(text) : 0;
-    while (length && isspace((uint8_t)text[length - 1]))
-        length--;
-    for (size_t i = 0; i < MIN(length, sizeof word.text - 1); i++)
+    int length;
+    const char *text = read_trimmed(name, &length);
+    for (int i = 0; i < MIN(length, (int)sizeof word.text - 1); i++)
         word.text[i] = (char)tolower((uint8_t)text[i]);
     return word;
 }
@@ -56,7 +63,8 @@ static HRESULT read_number(const char *name, uint32_t most, const char *unit, ui
     char *end;
     long long value = strtoll(word.text, &end, 10);
     if (*end || value < 1 || value > most)
-        return FAIL(E_INVALIDARG, "%s is \"%s\"; it can be a whole number of %s from 1 to %u", name, word.text, unit, most);
+        return FAIL(E_INVALIDARG, "%s is \"%s\"; it can be a whole number of %s from 1 to %u", name, word.text, unit,
+                    most);
     *number = (uint32_t)value;
     return S_OK;
 }
@@ -87,15 +95,17 @@ static HRESULT read_log_and_debug(bool *debug)
 
 static HRESULT read_cache_folder(char folder[PATH_MAX])
 {
-    const char *given = getenv("WEFT_CACHE"), *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    int given_length;
+    const char *given = read_trimmed("WEFT_CACHE", &given_length);
+    const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     struct word word = read_word("WEFT_CACHE");
     int length = 0;
     if (!strcmp(word.text, "off") || !strcmp(word.text, "0"))
         return S_OK;
     if (word.text[0] && home && !strncmp(given, "~/", 2))
-        length = snprintf(folder, PATH_MAX, "%s%s", home, given + 1);
+        length = snprintf(folder, PATH_MAX, "%s%.*s", home, given_length - 1, given + 1);
     else if (word.text[0])
-        length = snprintf(folder, PATH_MAX, "%s", given);
+        length = snprintf(folder, PATH_MAX, "%.*s", given_length, given);
     else if (caches && caches[0] == '/')
         length = snprintf(folder, PATH_MAX, "%s/weft", caches);
     else if (home && home[0])

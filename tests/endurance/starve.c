@@ -89,7 +89,8 @@ static void patch(void **slot, const char *name)
     static const struct {
         const char *name;
         void *function;
-    } replacements[] = { REPLACE(malloc), REPLACE(calloc), REPLACE(realloc), REPLACE(aligned_alloc), REPLACE(strdup), REPLACE(strndup), REPLACE(free) };
+    } replacements[] = { REPLACE(malloc), REPLACE(calloc),  REPLACE(realloc), REPLACE(aligned_alloc),
+                         REPLACE(strdup), REPLACE(strndup), REPLACE(free) };
     for (size_t i = 0; i < COUNT(replacements) && patch_count < COUNT(patches); i++) {
         if (!strcmp(name, replacements[i].name)) {
             patches[patch_count].slot = slot;
@@ -111,7 +112,8 @@ static void read_section(const char *file, const Elf64_Shdr *sections, const Elf
             continue;
         }
         const char *name = names + symbols[i].st_name;
-        if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC && name[0] != '_' && !strstr(name, "LLVM") && !strstr(name, "llvm") && own_count < COUNT(own_functions)) {
+        if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC && name[0] != '_' && !strstr(name, "LLVM") &&
+            !strstr(name, "llvm") && own_count < COUNT(own_functions)) {
             own_functions[own_count].start = base + symbols[i].st_value;
             own_functions[own_count++].end = base + symbols[i].st_value + symbols[i].st_size;
         }
@@ -139,6 +141,7 @@ static int read_library(struct dl_phdr_info *library, size_t info_size, void *wi
 
 bool starve_install(void)
 {
+    starve_remove(); /* A test that failed did not. */
     int with_symbols = 0;
     own_count = 0;
     dl_iterate_phdr(read_library, &with_symbols);
@@ -147,6 +150,7 @@ bool starve_install(void)
 
 void starve_remove(void)
 {
+    countdown = 0;
     for (; patch_count; patch_count--)
         write_slot(patches[patch_count - 1].slot, patches[patch_count - 1].original);
 }

@@ -7,7 +7,7 @@ build=$1 seconds=$2
 shift 2
 cmake --build "$build" --target weft-fuzz test_fuzz
 mkdir -p "$build/fuzz"
-WEFT_FUZZ_SEEDS=$build/fuzz "$build/bin/test_fuzz"
+WEFT_FUZZ_SEEDS=$build/fuzz "$build/bin/test_fuzz" 2>"$build/fuzz/seeds.log" || { tail -n 20 "$build/fuzz/seeds.log"; exit 1; }
 [ $# -gt 0 ] || set -- $(cd "$build/fuzz" && ls -d -- */ | tr -d /)
 for target; do
     log=$build/fuzz/$target.log
