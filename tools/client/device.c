@@ -1,16 +1,7 @@
 /* Loading a Direct3D 12 library, and running command lists on its device. */
 #include "client/private.h"
 
-#include <dlfcn.h>
 #include <time.h>
-
-void *client_symbol(struct client *client, const char *name)
-{
-    void *symbol = dlsym(client->library, name);
-    if (!symbol)
-        client_fail(client, "%s", dlerror());
-    return symbol;
-}
 
 static void create_list(struct client *client, ID3D12CommandAllocator **allocator, ID3D12GraphicsCommandList4 **list)
 {
@@ -25,12 +16,7 @@ static void create_list(struct client *client, ID3D12CommandAllocator **allocato
 void client_open(struct client *client, const char *library)
 {
 
-    const char *path = library ? library : client_format(client, "%s/libd3d12.so", client_library_folder(client));
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') : path;
-    client->windows_layout = strstr(name, "vkd3d");
-    if (!(client->library = dlopen(path, RTLD_NOW)))
-        client_fail(client, "%s", dlerror());
-
+    client_load_library(client, library);
     PFN_D3D12_CREATE_DEVICE D3D12CreateDevice = client_symbol(client, "D3D12CreateDevice");
     CHECK(client, D3D12CreateDevice(NULL, D3D_FEATURE_LEVEL_11_0, &IID_ID3D12Device5, (void **)&client->device));
     client_own(client, client->device);

@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 struct client_owned {
     struct client_owned *older;
@@ -112,7 +111,7 @@ void *client_read_file(struct client *client, const char *path, size_t *size)
     if (stat(path, &status) != 0)
         client_fail(client, "cannot read %s: %s", path, strerror(errno));
     void *bytes = client_alloc(client, status.st_size + 1);
-    FILE *file = fopen(path, "rbe");
+    FILE *file = fopen(path, "rb");
     *size = file ? fread(bytes, 1, status.st_size, file) : 0;
     int error = !file || ferror(file) ? errno : 0;
     if (file)
@@ -120,21 +119,4 @@ void *client_read_file(struct client *client, const char *path, size_t *size)
     if (error)
         client_fail(client, "cannot read %s: %s", path, strerror(error));
     return bytes;
-}
-
-char *client_program_path(struct client *client, const char *relative)
-{
-    char program[PATH_MAX] = { 0 };
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        client_fail(client, "cannot read /proc/self/exe: %s", strerror(errno));
-    return client_format(client, "%.*s/%s", (int)(strrchr(program, '/') - program), program, relative);
-}
-
-char *client_library_folder(struct client *client)
-{
-    char folder[PATH_MAX];
-    if (!realpath(client_program_path(client, "../lib/weft"), folder) &&
-        !realpath(client_program_path(client, "../lib"), folder))
-        client_fail(client, "cannot find weft's libraries in %s: %m", client_program_path(client, "../lib"));
-    return client_format(client, "%s", folder);
 }

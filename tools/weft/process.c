@@ -26,10 +26,13 @@ static void handle_stop_signals(void (*handler)(int))
     signal(SIGTERM, handler);
 }
 
-int process_run(char **command)
+int process_run(char **command, const char *log)
 {
-    if ((child = fork()) == 0)
+    if ((child = fork()) == 0) {
+        if (log && freopen(log, "a", stdout))
+            dup2(STDOUT_FILENO, STDERR_FILENO);
         process_become(command);
+    }
     if (child < 0) {
         fprintf(stderr, "weft: cannot start %s: %m\n", command[0]);
         return 126;

@@ -2,5 +2,5 @@
 #pragma once
 
 _Noreturn void process_become(char **command);
-/* Passes on the signals that ask a program to stop. */
-int process_run(char **command);
+/* Passes on the signals that ask a program to stop. Its output is added to `log`, unless that is null. */
+int process_run(char **command, const char *log);

@@ -26,7 +26,7 @@ static int run_checked(struct client *client, char **command)
     close(file);
     setenv("WEFT_DEBUG", "1", true);
     setenv("WEFT_ERROR_FILE", path, true);
-    int status = process_run(command);
+    int status = process_run(command, NULL);
     size_t size, errors = 0;
     const char *text = client_read_file(client, path, &size);
     unlink(path);

@@ -173,7 +173,7 @@ static struct tracer_constants view_constants(const struct scene *scene, struct 
         .focus_distance = distance,
         .epsilon = 4e-6f,
         .exposure = exp2f(settings.exposure),
-        .lamp_power = 0.3f * settings.lamp * distance * distance,
+        .lamp_power = 0.7f * settings.lamp * distance * distance,
         .bounces = settings.bounces,
     };
     store3(constants.eye, camera.eye);
@@ -181,7 +181,7 @@ static struct tracer_constants view_constants(const struct scene *scene, struct 
     store3(constants.right, axes.right);
     store3(constants.up, axes.up);
     store3(constants.sun, normalize(FLOAT3(-0.75f, 0.6f, 0.25f)));
-    store3(constants.lamp, camera.eye + distance * (0.25f * axes.forward + FLOAT3(0, 0.12f, 0)));
+    store3(constants.lamp, camera.eye + distance * (0.25f * axes.forward + FLOAT3(0, 0.08f, 0)));
     return constants;
 }
 

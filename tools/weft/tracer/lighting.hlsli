@@ -51,7 +51,8 @@ Arrival sample_light(uint kind, float3 position, float choice, float2 random)
         return from_emitter(position, choice, random);
     if (kind == KIND_LAMP) {
         float3 offset = lamp + 0.04 * focus_distance * cap_point(random, -1) - position;
-        float3 radiance = lamp_power * float3(1, 0.93, 0.82) / dot(offset, offset);
+        float soft = 0.35 * focus_distance; // Keeps the lamp from burning out what is near it.
+        float3 radiance = lamp_power * float3(1, 0.93, 0.82) / (dot(offset, offset) + soft * soft);
         Arrival arrival = { normalize(offset), radiance, length(offset), 1, true };
         return arrival;
     }

@@ -1,0 +1,5 @@
+@ stdcall CreateDXGIFactory(ptr ptr)
+@ stdcall CreateDXGIFactory1(ptr ptr)
+@ stdcall CreateDXGIFactory2(long ptr ptr)
+@ stdcall DXGIDeclareAdapterRemovalSupport()
+@ stdcall DXGIGetDebugInterface1(long ptr ptr)
