@@ -65,25 +65,41 @@ static char *module_folder(struct client *client)
     const char *libraries = client_library_folder(client);
     if (!realpath(client_format(client, "%s/wine/d3d12.dll", libraries), folder) &&
         !realpath(client_format(client, "%s/../wine/d3d12.dll", libraries), folder))
-        client_fail(client, "this weft was built without Wine; install wine64-tools and libwine-dev, and build it again");
+        client_fail(client,
+                    "this weft was built without Wine; install wine64-tools and libwine-dev, and build it again");
     return client_format(client, "%.*s", (int)(strrchr(folder, '/') - folder), folder);
 }
 
-/* The null driver lets a program have windows where there is no display. Wine reads the setting as it starts. */
+static void run_setup_step(struct client *client, const char *prefix, char **command)
+{
+    const char *log = client_format(client, "%s/weft-setup.log", prefix);
+    int status = process_run(command, log);
+    if (status == 127)
+        client_fail(client, "Windows programs need Wine; install wine and wine64, or name it in WINE and WINESERVER");
+    if (status != 0)
+        client_fail(client, "Wine could not set up %s; its messages are in %s", prefix, log);
+}
+
+static void set_registry(struct client *client, char *wine, const char *prefix, char *key, char *name, char *type,
+                         char *value)
+{
+    /* No offer to download Mono or Gecko, and no menu entries on the user's desktop. */
+    run_setup_step(client, prefix,
+                   (char *[]){ "env", "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=", "DISPLAY=", wine, "reg",
+                               "add", key, "/v", name, "/t", type, "/d", value, "/f", NULL });
+}
+
+/* With the null driver a program has windows even without a display, and without the dialog a crash ends it. Wine reads
+ * these as it starts, so it is left to stop. */
 static void create_prefix(struct client *client, char *wine, const char *prefix)
 {
     const char *finished = client_format(client, "%s/weft-ready", prefix);
     if (access(finished, F_OK) == 0)
         return;
     fprintf(stderr, "weft: setting up Wine in %s, once\n", prefix);
-    char *command[] = { "env", "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=", "DISPLAY=", wine, "reg", "add", "HKCU\\Software\\Wine\\Drivers",
-                        "/v", "Graphics", "/d", "x11,null", "/f", NULL };
-    const char *log = client_format(client, "%s/weft-setup.log", prefix);
-    int status = process_run(command, log);
-    if (status == 127)
-        client_fail(client, "Windows programs need Wine, and %s was not found; install wine and wine64, or set WINE", wine);
-    if (status != 0 || process_run((char *[]){ (char *)(variable("WINESERVER") ?: "wineserver"), "--wait", NULL }, log) != 0)
-        client_fail(client, "Wine could not set up %s; its messages are in %s", prefix, log);
+    set_registry(client, wine, prefix, "HKCU\\Software\\Wine\\Drivers", "Graphics", "REG_SZ", "x11,null");
+    set_registry(client, wine, prefix, "HKCU\\Software\\Wine\\WineDbg", "ShowCrashDialog", "REG_DWORD", "0");
+    run_setup_step(client, prefix, (char *[]){ (char *)(variable("WINESERVER") ?: "wineserver"), "--wait", NULL });
     close(creat(finished, 0666));
 }
 
@@ -122,7 +138,8 @@ static void set_up_presentation(struct client *client, struct presentation prese
         return;
     const char *folder = make_folder(client, presentation.capture_folder);
     if (access(client_format(client, "%s/frame-0001.png", folder), F_OK) == 0)
-        client_fail(client, "%s already holds frames; remove them, or name another folder", presentation.capture_folder);
+        client_fail(client, "%s already holds frames; remove them, or name another folder",
+                    presentation.capture_folder);
     setenv("WEFT_CAPTURE", folder, true);
 }
 

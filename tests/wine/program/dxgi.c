@@ -21,7 +21,8 @@ void check_adapters(struct client *client, const char *unused)
     IDXGIAdapter4 *adapter;
     LUID luid;
     DXGI_ADAPTER_DESC1 desc;
-    CHECK(client, IDXGIFactory7_EnumAdapterByLuid(factory, *ID3D12Device5_GetAdapterLuid(client->device, &luid), &IID_IDXGIAdapter4, (void **)&adapter));
+    CHECK(client, IDXGIFactory7_EnumAdapterByLuid(factory, *ID3D12Device5_GetAdapterLuid(client->device, &luid),
+                                                  &IID_IDXGIAdapter4, (void **)&adapter));
     CHECK(client, IDXGIAdapter4_GetDesc1(adapter, &desc));
     REQUIRE(wcsncmp(desc.Description, L"weft ", 5) == 0 && desc.Flags == DXGI_ADAPTER_FLAG_NONE);
     REQUIRE(D3D12CreateDevice(client_own(client, adapter), D3D_FEATURE_LEVEL_11_0, &IID_ID3D12Device, NULL) == S_FALSE);
@@ -31,7 +32,8 @@ void check_adapters(struct client *client, const char *unused)
     IDXGIOutput1 *output;
     DXGI_OUTPUT_DESC monitor;
     CHECK(client, IDXGIAdapter4_EnumOutputs(adapter, 0, (IDXGIOutput **)&output));
-    CHECK(client, IDXGIOutput1_GetDesc((IDXGIOutput1 *)client_own(client, output), &monitor));
+    client_own(client, output);
+    CHECK(client, IDXGIOutput1_GetDesc(output, &monitor));
     REQUIRE(monitor.DesktopCoordinates.right == GetSystemMetrics(SM_CXSCREEN));
     REQUIRE_EVERY_SLOT(factory);
     REQUIRE_EVERY_SLOT(adapter);
@@ -39,15 +41,20 @@ void check_adapters(struct client *client, const char *unused)
 }
 
 static const DXGI_SWAP_CHAIN_DESC1 window_sized = {
-    .Format = DXGI_FORMAT_R8G8B8A8_UNORM, .SampleDesc = { 1 }, .BufferCount = 3, .SwapEffect = DXGI_SWAP_EFFECT_FLIP_DISCARD,
+    .Format = DXGI_FORMAT_R8G8B8A8_UNORM,
+    .SampleDesc = { 1 },
+    .BufferCount = 3,
+    .SwapEffect = DXGI_SWAP_EFFECT_FLIP_DISCARD,
     .Flags = DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT,
 };
 
-static HRESULT create_chain(struct client *client, void *queue, const DXGI_SWAP_CHAIN_DESC1 *desc, IDXGISwapChain4 **chain)
+static HRESULT create_chain(struct client *client, void *queue, const DXGI_SWAP_CHAIN_DESC1 *desc,
+                            IDXGISwapChain4 **chain)
 {
     HWND window = CreateWindowW(L"static", L"", WS_POPUP | WS_VISIBLE, 0, 0, 40, 30, NULL, NULL, NULL, NULL);
     REQUIRE(window);
-    HRESULT result = IDXGIFactory7_CreateSwapChainForHwnd(create_factory(client), queue, window, desc, NULL, NULL, (IDXGISwapChain1 **)chain);
+    HRESULT result = IDXGIFactory7_CreateSwapChainForHwnd(create_factory(client), queue, window, desc, NULL, NULL,
+                                                          (IDXGISwapChain1 **)chain);
     client_own(client, *chain);
     return result;
 }
@@ -77,13 +84,15 @@ void check_swap_chain_mistakes(struct client *client, const char *unused)
 static void present(struct client *client, IDXGISwapChain4 *chain, const float color[4])
 {
     void *mark = client_mark(client), *buffer;
-    CHECK(client, IDXGISwapChain4_GetBuffer(chain, IDXGISwapChain4_GetCurrentBackBufferIndex(chain), &IID_ID3D12Resource, &buffer));
+    CHECK(client, IDXGISwapChain4_GetBuffer(chain, IDXGISwapChain4_GetCurrentBackBufferIndex(chain),
+                                            &IID_ID3D12Resource, &buffer));
     D3D12_RESOURCE_DESC desc = client_resource_desc(client, client_own(client, buffer));
     D3D12_CPU_DESCRIPTOR_HANDLE view = client_descriptors(client, D3D12_DESCRIPTOR_HEAP_TYPE_RTV, 1).cpu;
     ID3D12Device5_CreateRenderTargetView(client->device, buffer, NULL, view);
     client_transition(client->list, buffer, D3D12_RESOURCE_STATE_PRESENT, D3D12_RESOURCE_STATE_RENDER_TARGET);
     ID3D12GraphicsCommandList4_ClearRenderTargetView(client->list, view, color, 0, NULL);
-    ID3D12GraphicsCommandList4_ClearRenderTargetView(client->list, view, ((float[4]){ 0 }), 1, &((D3D12_RECT){ 0, 0, desc.Width / 2, desc.Height / 2 }));
+    ID3D12GraphicsCommandList4_ClearRenderTargetView(client->list, view, ((float[4]){ 0 }), 1,
+                                                     &((D3D12_RECT){ 0, 0, desc.Width / 2, desc.Height / 2 }));
     client_transition(client->list, buffer, D3D12_RESOURCE_STATE_RENDER_TARGET, D3D12_RESOURCE_STATE_PRESENT);
     client_submit(client);
     CHECK(client, IDXGISwapChain4_Present(chain, 1, 0));
@@ -92,14 +101,16 @@ static void present(struct client *client, IDXGISwapChain4 *chain, const float c
 
 void present_frames(struct client *client, const char *unused)
 {
-    static const DXGI_FORMAT formats[] = { DXGI_FORMAT_B8G8R8A8_UNORM, DXGI_FORMAT_R10G10B10A2_UNORM, DXGI_FORMAT_R16G16B16A16_FLOAT };
+    static const DXGI_FORMAT formats[] = { DXGI_FORMAT_B8G8R8A8_UNORM, DXGI_FORMAT_R10G10B10A2_UNORM,
+                                           DXGI_FORMAT_R16G16B16A16_FLOAT };
     IDXGISwapChain4 *chain;
     CHECK(client, create_chain(client, client->queue, &window_sized, &chain));
     HANDLE ready = IDXGISwapChain4_GetFrameLatencyWaitableObject(chain);
     for (uint32_t frame = 0;; frame++) {
         REQUIRE(WaitForSingleObject(ready, 0) == WAIT_OBJECT_0 && WaitForSingleObject(ready, 0) == WAIT_TIMEOUT);
         if (frame >= 2)
-            CHECK(client, IDXGISwapChain4_ResizeBuffers(chain, 2, 70, 20, formats[(frame - 2) % COUNT(formats)], window_sized.Flags));
+            CHECK(client, IDXGISwapChain4_ResizeBuffers(chain, 2, 70, 20, formats[(frame - 2) % COUNT(formats)],
+                                                        window_sized.Flags));
         present(client, chain, (float[]){ frame == 0, frame == 1, frame >= 2 ? 0.2f : 0, 0 });
     }
 }

@@ -1,0 +1,5 @@
+add_dependencies(${program} weft-cli vkd3d-proton-d3d12)
+if(TARGET d3d12.dll)
+    add_dependencies(${program} d3d12.dll dxgi.dll)
+endif()
+target_compile_definitions(${program} PRIVATE COMPILER="${CMAKE_C_COMPILER}" SANITIZERS="${WEFT_SANITIZE}")
