@@ -27,9 +27,11 @@ HRESULT presenter_open(struct presenter *presenter, ID3D12CommandQueue *queue)
     if (SUCCEEDED(hr))
         hr = ID3D12Device_CreateFence(device, 0, 0, &IID_ID3D12Fence, (void **)&presenter->fence);
     if (SUCCEEDED(hr))
-        hr = ID3D12Device_CreateCommandAllocator(device, direct, &IID_ID3D12CommandAllocator, (void **)&presenter->allocator);
+        hr = ID3D12Device_CreateCommandAllocator(device, direct, &IID_ID3D12CommandAllocator,
+                                                 (void **)&presenter->allocator);
     if (SUCCEEDED(hr))
-        hr = ID3D12Device_CreateCommandList(device, 0, direct, presenter->allocator, NULL, &IID_ID3D12GraphicsCommandList, (void **)&presenter->list);
+        hr = ID3D12Device_CreateCommandList(device, 0, direct, presenter->allocator, NULL,
+                                            &IID_ID3D12GraphicsCommandList, (void **)&presenter->list);
     return FAILED(hr) ? hr : ID3D12GraphicsCommandList_Close(presenter->list);
 }
 
@@ -47,12 +49,14 @@ void presenter_close(struct presenter *presenter)
 HRESULT presenter_resize(struct presenter *presenter, const D3D12_RESOURCE_DESC *buffer)
 {
     D3D12_PLACED_SUBRESOURCE_FOOTPRINT footprint;
-    D3D12_RESOURCE_DESC desc = { D3D12_RESOURCE_DIMENSION_BUFFER, 0, 0, 1, 1, 1, 0, { 1 }, D3D12_TEXTURE_LAYOUT_ROW_MAJOR };
+    D3D12_RESOURCE_DESC desc = { D3D12_RESOURCE_DIMENSION_BUFFER, 0, 0, 1, 1, 1, 0, { 1 },
+                                 D3D12_TEXTURE_LAYOUT_ROW_MAJOR };
     ID3D12Device_GetCopyableFootprints(presenter->device, buffer, 0, 1, 0, &footprint, NULL, NULL, &desc.Width);
     void *readback, *pixels = malloc(buffer->Width * buffer->Height * sizeof *presenter->pixels);
     if (!pixels)
         return FAIL(E_OUTOFMEMORY, "no memory for a swap chain's picture");
-    HRESULT hr = ID3D12Device_CreateCommittedResource(presenter->device, &(D3D12_HEAP_PROPERTIES){ D3D12_HEAP_TYPE_READBACK }, 0, &desc,
+    HRESULT hr = ID3D12Device_CreateCommittedResource(
+        presenter->device, &(D3D12_HEAP_PROPERTIES){ D3D12_HEAP_TYPE_READBACK }, 0, &desc,
         D3D12_RESOURCE_STATE_COPY_DEST, NULL, &IID_ID3D12Resource, &readback);
     if (FAILED(hr)) {
         free(pixels);
@@ -72,7 +76,8 @@ static HRESULT read_back(struct presenter *presenter, ID3D12Resource *buffer)
     HRESULT hr = ID3D12CommandAllocator_Reset(presenter->allocator);
     if (FAILED(hr) || FAILED(hr = ID3D12GraphicsCommandList_Reset(presenter->list, presenter->allocator, NULL)))
         return hr;
-    D3D12_TEXTURE_COPY_LOCATION from = { buffer }, to = { presenter->readback, D3D12_TEXTURE_COPY_TYPE_PLACED_FOOTPRINT };
+    D3D12_TEXTURE_COPY_LOCATION from = { buffer },
+                                to = { presenter->readback, D3D12_TEXTURE_COPY_TYPE_PLACED_FOOTPRINT };
     to.PlacedFootprint = presenter->footprint;
     ID3D12GraphicsCommandList_CopyTextureRegion(presenter->list, &to, 0, 0, 0, &from, NULL);
     if (FAILED(hr = ID3D12GraphicsCommandList_Close(presenter->list)))
@@ -86,7 +91,7 @@ static HRESULT read_back(struct presenter *presenter, ID3D12Resource *buffer)
 static uint8_t srgb_from_half(uint16_t half)
 {
     float linear = half & 0x8000 ? 0 : fminf(bits_float((uint32_t)half << 13) * 0x1p112f, 1);
-    return 255 * (linear < 0.0031308f ? 12.92f * linear : 1.055f * powf(linear, 1 / 2.4f) - 0.055f) + 0.5f;
+    return lrintf(255 * (linear < 0.0031308f ? 12.92f * linear : 1.055f * powf(linear, 1 / 2.4f) - 0.055f));
 }
 
 static uint8_t channel_of(const void *row, DXGI_FORMAT format, size_t x, int channel)
@@ -110,7 +115,8 @@ static HRESULT convert(struct presenter *presenter, SIZE size, bool blue_first)
     for (ptrdiff_t y = 0; y < size.cy; y++)
         for (ptrdiff_t x = 0; x < size.cx; x++, pixel++) {
             for (int channel = 0; channel < 3; channel++)
-                (*pixel)[blue_first ? 2 - channel : channel] = channel_of(rows + y * layout->RowPitch, layout->Format, x, channel);
+                (*pixel)[blue_first ? 2 - channel : channel] =
+                    channel_of(rows + y * layout->RowPitch, layout->Format, x, channel);
             (*pixel)[3] = 255;
         }
     ID3D12Resource_Unmap(presenter->readback, 0, &(D3D12_RANGE){ 0 });
@@ -127,7 +133,8 @@ static void draw(const struct presenter *presenter, SIZE size, HWND window, bool
         GetClientRect(window, &area);
     BITMAPINFO bitmap = { { sizeof bitmap.bmiHeader, size.cx, -size.cy, 1, 32, BI_RGB } };
     SetStretchBltMode(context, COLORONCOLOR);
-    StretchDIBits(context, 0, 0, area.right, area.bottom, 0, 0, size.cx, size.cy, presenter->pixels, &bitmap, DIB_RGB_COLORS, SRCCOPY);
+    StretchDIBits(context, 0, 0, area.right, area.bottom, 0, 0, size.cx, size.cy, presenter->pixels, &bitmap,
+                  DIB_RGB_COLORS, SRCCOPY);
     ReleaseDC(window, context);
 }
 
