@@ -38,7 +38,7 @@ target_compile_definitions(directx INTERFACE COBJMACROS CONST_VTABLE)
 
 include(cmake/embed.cmake)
 enable_testing()
-foreach(part src src/api tools/weft examples bench tests packaging)
+foreach(part src src/api tools/client tools/scene tools/weft examples bench tests packaging)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
         add_subdirectory(${part})
     endif()

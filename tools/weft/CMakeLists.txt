@@ -1,6 +1,3 @@
-add_subdirectory(../client ../client)
-add_subdirectory(../scene ../scene)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(weft-cli ${sources})
 set_target_properties(weft-cli PROPERTIES OUTPUT_NAME weft)
