@@ -1,6 +1,6 @@
 /* The stages of a build, for *.isa.c files:
  *   gather    primitives -> references, which are boxes with a name
- *   split     references -> a binary tree, by surface area (sah, spatial) or in Morton order
+ *   split     references -> a binary tree, by surface area (see split.h) or in Morton order
  *   reinsert  mends the top of that tree
  *   collapse  chooses the branches that become 16-wide nodes, and measures the result
  *   write     lays the nodes and leaves out, depth first
@@ -17,6 +17,7 @@
 #define bvh_pair_triangles ISA_NAME(bvh_pair_triangles)
 #define bvh_split_sah ISA_NAME(bvh_split_sah)
 #define bvh_split_morton ISA_NAME(bvh_split_morton)
+#define bvh_find_subset ISA_NAME(bvh_find_subset)
 #define bvh_find_spatial_split ISA_NAME(bvh_find_spatial_split)
 #define bvh_divide_spatially ISA_NAME(bvh_divide_spatially)
 #define bvh_reinsert ISA_NAME(bvh_reinsert)

@@ -218,6 +218,7 @@ struct subtree bvh_split_morton(const struct builder *builder, bool balanced)
 
     struct builder top = *builder;
     top.leaf_size = 1;
+    top.count = clusters.count;
     top.over_clusters = true;
     return bvh_split_sah(&top, clusters);
 }

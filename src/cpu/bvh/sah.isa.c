@@ -228,28 +228,38 @@ static __attribute__((noinline)) bool divide(const struct pass *pass, const stru
     return true;
 }
 
-static bool split_by_area(const struct builder *builder, struct range range, struct range sides[2])
+/* Divides the range by a plane, if that beats an ordinary split. */
+static bool split_by_plane(const struct pass *pass, const struct split *ordinary, struct range sides[2])
 {
-    struct pass pass = { builder, range, piece_count(range) };
+    box overlap = box_intersection(ordinary->bounds[0], ordinary->bounds[1]);
+    if (box_is_empty(overlap) ||
+        box_area(overlap) <= SPATIAL_OVERLAP(pass->builder->build->flags) * box_area(pass->bounds))
+        return false;
+    struct split plane = bvh_find_spatial_split(pass);
+    return plane.cost < SPATIAL_GAIN * ordinary->cost && divide(pass, &plane, true, sides);
+}
+
+static bool is_worth_cutting(const struct pass *pass)
+{
+    const struct range *range = &pass->range;
+    return range->room &&
+           (range->count >= SPATIAL_ALWAYS ||
+            box_area(pass->bounds) * range->count >= SPATIAL_WEIGHT(pass->builder->build->flags) * range->root_area);
+}
+
+static bool split_many(const struct builder *builder, struct range range, struct range sides[2])
+{
+    struct pass pass = { builder, range, piece_count(builder, range) };
     bound_range(&pass);
     if (longest(box_sides(pass.centres)) == 0)
         return false;
-    float area = box_area(pass.bounds);
     if (!range.depth)
-        pass.range.root_area = area;
-    if (range.count < SPATIAL_ALWAYS && area * range.count < SPATIAL_WEIGHT(builder->build->flags) * range.root_area)
+        pass.range.root_area = box_area(pass.bounds);
+    if (!is_worth_cutting(&pass))
         pass.range.room = 0;
     struct split split = find_split(&pass);
-    if (split.cost == INFINITE)
-        return false;
-    box overlap = box_intersection(split.bounds[0], split.bounds[1]);
-    if (pass.range.room && !box_is_empty(overlap) &&
-        box_area(overlap) > SPATIAL_OVERLAP(builder->build->flags) * area) {
-        struct split plane = bvh_find_spatial_split(&pass);
-        if (plane.cost < SPATIAL_GAIN * split.cost && divide(&pass, &plane, true, sides))
-            return true;
-    }
-    return divide(&pass, &split, false, sides);
+    return split.cost < INFINITE &&
+           ((pass.range.room && split_by_plane(&pass, &split, sides)) || divide(&pass, &split, false, sides));
 }
 
 static void split_at(struct range range, uint32_t count, struct range sides[2])
@@ -258,51 +268,36 @@ static void split_at(struct range range, uint32_t count, struct range sides[2])
     sides[1] = (struct range){ range.begin + count, range.count - count, 0, range.depth + 1 };
 }
 
-/* Tries every way to divide two to four references. False unless the sides have less than `gain` of the whole area. */
-static bool split_few(const struct builder *builder, struct range range, float gain, struct range sides[2])
+/* False when the range is best left as one leaf. The collapse may still join two leaves that are made from one. */
+static __attribute__((noinline)) bool split_few(const struct builder *builder, struct range range,
+                                                struct range sides[2])
 {
-    box *references = &builder->references[range.begin], boxes[BVH_LEAF_QUADS];
-    for (uint32_t i = 0; i < BVH_LEAF_QUADS; i++)
-        boxes[i] = references[MIN(i, range.count - 1)];
-    /* Lane n is the set whose bits are n, or all that is outside it. */
-    const ints8 sets = { 0, 1, 2, 3, 4, 5, 6, 7 };
-    floats8 areas[2];
-#pragma unroll
-    for (int outside = 0; outside < 2; outside++) {
-        floats8 lengths[3];
-#pragma unroll
-        for (int axis = 0; axis < 3; axis++) {
-            const float *planes = (const float *)boxes + axis;
-            floats8 lower = outside ? planes[24] : -INFINITE, upper = outside ? planes[28] : -INFINITE;
-#pragma unroll
-            for (int i = 0; i < 3; i++) {
-                ints8 hidden = outside ? (sets & 1 << i) != 0 : (sets & 1 << i) == 0;
-                lower = box_union(lower, (floats8)((ints8)(floats8)planes[8 * i] | hidden));
-                upper = box_union(upper, (floats8)((ints8)(floats8)planes[8 * i + 4] | hidden));
-            }
-            lengths[axis] = lower + upper;
-        }
-        areas[outside] = areas_of_sides(lengths);
-    }
-    ints8 valid = (sets > 0) & (sets < 1 << (range.count - 1));
-    uint32_t best = __builtin_reduce_min(valid ? ((ints8)(areas[0] + areas[1]) & ~7) | sets : INT32_MAX);
-    if (!(bits_float(best & ~7) < gain * areas[1].x))
+    box *references = &builder->references[range.begin], boxes[FEW_REFERENCES];
+    struct subset subset = bvh_find_subset(builder, references, range.count);
+    if (range.count <= builder->leaf_size &&
+        !(subset.cost < LEAF_SPLIT_GAIN * box_area(leaf_bounds(references, range.count))))
         return false;
-    uint32_t places[2] = { __builtin_popcount(best & 7), 0 };
-    split_at(range, places[0], sides);
-    for (uint32_t i = 0; i < range.count; i++)
-        references[places[(best & 7) >> i & 1]++] = boxes[i];
+    struct split split = { subset.cost, .bounds = { BOX_EMPTY, BOX_EMPTY } };
+    uint32_t first = __builtin_popcount(subset.members), places[2] = { 0, first };
+    for (uint32_t i = 0; i < range.count; i++) {
+        uint32_t side = ~subset.members >> i & 1;
+        split.bounds[side] = box_union(split.bounds[side], boxes[places[side]++] = references[i]);
+    }
+    struct pass pass = { builder, range, 1, box_union(split.bounds[0], split.bounds[1]) };
+    if (range.count > builder->leaf_size && is_worth_cutting(&pass) && split_by_plane(&pass, &split, sides))
+        return true;
+    memcpy(references, boxes, range.count * sizeof *boxes);
+    split_at(range, first, sides);
     return true;
 }
 
-/* False when the range is a leaf. The collapse may still join two leaves that are made from one. */
+/* False when the range is a leaf. */
 INLINE bool split_range(const struct builder *builder, struct range range, struct range sides[2])
 {
     if (range.count <= builder->leaf_size)
-        return range.count > 1 && !builder->thrifty && split_few(builder, range, LEAF_SPLIT_GAIN, sides);
-    bool divided =
-        range.count > 2 && range.depth < MAX_SAH_DEPTH &&
-        (range.count <= BVH_LEAF_QUADS ? split_few(builder, range, 2, sides) : split_by_area(builder, range, sides));
+        return range.count > 1 && !builder->thrifty && split_few(builder, range, sides);
+    bool divided = range.count > 2 && range.depth < MAX_SAH_DEPTH &&
+                   (range.count <= FEW_REFERENCES ? split_few : split_many)(builder, range, sides);
     if (!divided)
         split_at(range, (range.count / 2 + builder->leaf_size - 1) & -builder->leaf_size, sides);
     return true;

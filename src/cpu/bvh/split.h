@@ -1,14 +1,21 @@
-/* What the two ways of splitting a range share: by the references' centres (sah), and by a plane (spatial). */
+/* What the ways of splitting a range share: by the references' centres (sah), into any two sets (subset), and by a
+ * plane (spatial). */
 #pragma once
 
 #include "cpu/bvh/builder.h"
 
-/* A pass over a long range is made in pieces, in parallel. */
-enum { PIECE_REFERENCES = 4096, MAX_PIECES = 64 };
+enum { PIECE_REFERENCES = 1024, MAX_PIECES = 64 };
 
-INLINE uint32_t piece_count(struct range range)
+/* A pass over a range is made in parallel pieces, until there are enough ranges to keep every thread busy. The
+ * pieces do not show in its result. */
+INLINE uint32_t piece_count(const struct builder *builder, struct range range)
 {
-    return range.count < 4 * PIECE_REFERENCES ? 1 : MIN(range.count / PIECE_REFERENCES, MAX_PIECES);
+    if (range.count < 2 * PIECE_REFERENCES)
+        return 1;
+    uint64_t threads = (uint64_t)pool_threads(builder->pool) * range.count / builder->count;
+    return threads && pool_threads(builder->pool) > 1
+               ? MIN(MIN(range.count / PIECE_REFERENCES, 4 * threads), MAX_PIECES)
+               : 1;
 }
 
 struct pass {
@@ -50,6 +57,16 @@ struct split {
     uint32_t counts[2];
     box bounds[2];
 };
+
+enum { FEW_REFERENCES = 8 };
+
+struct subset {
+    float cost;
+    uint32_t members; /* A bit for each reference of the first side. */
+};
+
+/* For two to FEW_REFERENCES. */
+struct subset bvh_find_subset(const struct builder *builder, const box *references, uint32_t count);
 
 struct split bvh_find_spatial_split(const struct pass *pass);
 /* Copies references to their sides, cutting those that belong to both. */
