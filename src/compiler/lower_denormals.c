@@ -37,11 +37,12 @@ static LLVMValueRef flush(void *context, LLVMBuilderRef b, LLVMValueRef instruct
     return is_single(copy) ? flushed(b, copy) : copy;
 }
 
-void lower_denormals(LLVMValueRef function)
+bool asks_to_flush(LLVMValueRef entry)
 {
-    static const char key[] = "fp32-denorm-mode";
-    LLVMAttributeRef mode = LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, key, sizeof key - 1);
-    unsigned length;
-    if (mode && !strncmp(LLVMGetStringAttributeValue(mode, &length), "ftz", 3))
-        rewrite_instructions(function, flush, NULL);
+    static const char key[] = "fp32-denorm-mode", value[] = "ftz";
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(entry));
+    return LLVMGetStringAttributeAtIndex(entry, LLVMAttributeFunctionIndex, key, sizeof key - 1) ==
+           LLVMCreateStringAttribute(context, key, sizeof key - 1, value, sizeof value - 1);
 }
+
+void lower_denormals(LLVMValueRef function) { rewrite_instructions(function, flush, NULL); }

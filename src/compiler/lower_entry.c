@@ -119,6 +119,7 @@ HRESULT lower_entry(struct lowering *lowering)
         return LOWERING_FAIL(lowering, "could not be read");
     entry = LLVMGetNamedFunction(lowering->module, entry_name);
     name_place(lowering, entry);
+    bool flushes_by_hand = use->entry->keeps_denormals && asks_to_flush(entry);
     build_main(lowering, entry);
 
     if (FAILED(hr = ir_run_passes(lowering->module, "function(mem2reg,scalarizer)")))
@@ -126,7 +127,7 @@ HRESULT lower_entry(struct lowering *lowering)
     FOR_EACH_FUNCTION (function, lowering->module) {
         if (LLVMIsDeclaration(function))
             continue;
-        if (use->entry->keeps_denormals)
+        if (flushes_by_hand)
             lower_denormals(function);
         lower_arithmetic(function);
     }

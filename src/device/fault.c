@@ -6,6 +6,7 @@
 static void copy_text(char *to, size_t size, const char *from)
 {
     size_t length = 0;
+#pragma clang loop unroll(disable)
     for (; length + 1 < size && from[length]; length++)
         to[length] = from[length];
     to[length] = 0;

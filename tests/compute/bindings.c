@@ -79,3 +79,14 @@ TEST(each_lane_indexes_its_own_descriptor)
     EXPECT_U32S(t, client_read(t, counter, 0, 4), &(uint32_t){ 6 }, 1);
     EXPECT_MESSAGE(t, "\"indexing\"", "thread (7, 0, 0)", "past the end of a descriptor heap");
 }
+
+HOST_TEST(the_debug_layer_notices_a_descriptor_that_was_never_written)
+{
+    open_device(t, "WEFT_DEBUG=1");
+    capture_messages();
+    dispatch(t, "bindings.bounds",
+             ROOT_SIGNATURE(t, 0, ROOT_CONSTANTS(0, 8), ROOT_TABLE(ROOT_RANGE(SRV, 0, 2, 0), ROOT_RANGE(UAV, 0, 1, 0))),
+             words, client_descriptors(t, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV, 3));
+    client_submit(t);
+    EXPECT_MESSAGE(t, "\"bounds\"", "never written");
+}

@@ -89,7 +89,13 @@ void view_from_root_constants(struct invocation *in, struct view *view, uint32_t
     view->is_root = view->past_heap = false;
 }
 
-void view_use(struct invocation *in, const struct view *view) { in->past_heap |= view->past_heap; }
+void view_use(struct invocation *in, const struct view *view)
+{
+    in->past_heap |= view->past_heap;
+    if (shader_constants.debug && view->descriptor != &nothing.descriptor && !in->helper &&
+        constant_u32(&view->descriptor->kind) == DESCRIPTOR_NONE)
+        shader_notice(in, "it uses a descriptor that was never written, which acts as a null one", 0, 0, 0);
+}
 
 void report_strays(struct invocation *in)
 {
