@@ -20,8 +20,7 @@ static D3D12_RESOURCE_ALLOCATION_INFO allocation_info(const void *descs, size_t 
     for (uint32_t i = 0; i < count; i++) {
         struct weft_resource plan;
         struct resource_request request = { descs ? (const void *)((const char *)descs + i * stride) : NULL, false,
-                                            cast_counts ? cast_counts[i] : 0, casts ? casts[i] : NULL,
-                                            .any_cast = !cast_counts };
+                                            cast_counts ? cast_counts[i] : 0, casts ? casts[i] : NULL };
         if (!plan_query("GetResourceAllocationInfo", request, &plan))
             return (D3D12_RESOURCE_ALLOCATION_INFO){ UINT64_MAX, D3D12_DEFAULT_RESOURCE_PLACEMENT_ALIGNMENT };
         uint64_t alignment = plan.desc.Alignment;

@@ -13,6 +13,17 @@ static void *slot(struct device *device, const char *call, D3D12_CPU_DESCRIPTOR_
     return descriptor;
 }
 
+/* A descriptor is made aside and stored whole: programs rewrite one with the same view while shaders read it. */
+static void store(struct device *device, const char *call, D3D12_CPU_DESCRIPTOR_HANDLE handle,
+                  const struct descriptor *made)
+{
+    struct descriptor *out = slot(device, call, handle,
+                                  made->kind == DESCRIPTOR_SAMPLER ? D3D12_DESCRIPTOR_HEAP_TYPE_SAMPLER
+                                                                   : D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV);
+    if (out)
+        *out = *made;
+}
+
 static bool core_of(struct device *device, ID3D12Resource *given, const struct weft_resource **core, struct reason *why)
 {
     struct resource *resource = device_resource(device, given);
@@ -33,18 +44,15 @@ static void refuse(struct device *device, const char *call, ID3D12Resource *give
 void METHOD device_CreateConstantBufferView(struct device *device, const D3D12_CONSTANT_BUFFER_VIEW_DESC *desc,
                                             D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor)
 {
-    struct descriptor *out =
-        slot(device, "CreateConstantBufferView", to_descriptor, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV);
-    if (!out)
-        return;
-    *out = (struct descriptor){ .kind = DESCRIPTOR_BUFFER };
-    if (!desc || !desc->BufferLocation)
-        return;
-    if ((desc->BufferLocation | desc->SizeInBytes) % D3D12_CONSTANT_BUFFER_DATA_PLACEMENT_ALIGNMENT)
+    struct descriptor made = { .kind = DESCRIPTOR_BUFFER };
+    if (desc && desc->BufferLocation) {
+        made.address = desc->BufferLocation;
+        made.buffer.size = desc->SizeInBytes;
+    }
+    if ((made.address | made.buffer.size) % D3D12_CONSTANT_BUFFER_DATA_PLACEMENT_ALIGNMENT)
         WARN("CreateConstantBufferView: BufferLocation is %#llx and SizeInBytes %u; both must be multiples of 256",
-             (unsigned long long)desc->BufferLocation, desc->SizeInBytes);
-    out->address = desc->BufferLocation;
-    out->buffer.size = desc->SizeInBytes;
+             (unsigned long long)made.address, made.buffer.size);
+    store(device, "CreateConstantBufferView", to_descriptor, &made);
 }
 
 void METHOD device_CreateShaderResourceView(struct device *device, ID3D12Resource *resource,
@@ -52,10 +60,12 @@ void METHOD device_CreateShaderResourceView(struct device *device, ID3D12Resourc
                                             D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor)
 {
     const char *call = "CreateShaderResourceView";
-    struct descriptor *out = slot(device, call, to_descriptor, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV);
+    struct descriptor made;
     const struct weft_resource *core;
     struct reason why;
-    if (out && !(core_of(device, resource, &core, &why) && weft_srv_encode(core, desc, out, &why)))
+    if (core_of(device, resource, &core, &why) && weft_srv_encode(core, desc, &made, &why))
+        store(device, call, to_descriptor, &made);
+    else
         refuse(device, call, resource, &why);
 }
 
@@ -65,12 +75,14 @@ void METHOD device_CreateUnorderedAccessView(struct device *device, ID3D12Resour
                                              D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor)
 {
     const char *call = "CreateUnorderedAccessView";
-    struct descriptor *out = slot(device, call, to_descriptor, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV);
+    struct descriptor made;
     const struct weft_resource *core, *counter;
     struct reason why;
     if (!core_of(device, counter_resource, &counter, &why))
         refuse(device, call, counter_resource, &why);
-    else if (out && !(core_of(device, resource, &core, &why) && weft_uav_encode(core, counter, desc, out, &why)))
+    else if (core_of(device, resource, &core, &why) && weft_uav_encode(core, counter, desc, &made, &why))
+        store(device, call, to_descriptor, &made);
+    else
         refuse(device, call, resource, &why);
 }
 
@@ -101,13 +113,14 @@ void METHOD device_CreateDepthStencilView(struct device *device, ID3D12Resource 
 static void create_sampler(struct device *device, const D3D12_SAMPLER_DESC *desc, uint32_t flags,
                            D3D12_CPU_DESCRIPTOR_HANDLE handle)
 {
-    struct descriptor *out = slot(device, "CreateSampler", handle, D3D12_DESCRIPTOR_HEAP_TYPE_SAMPLER);
-    if (!desc)
-        device_fail(device, FAIL(DXGI_ERROR_INVALID_CALL, "CreateSampler: pDesc is NULL"));
-    else if (out && FAILED(weft_sampler_encode(desc, "CreateSampler", out)))
+    struct descriptor made;
+    if (FAILED(desc ? weft_sampler_encode(desc, "CreateSampler", &made)
+                    : FAIL(E_INVALIDARG, "CreateSampler: pDesc is NULL"))) {
         device_fail(device, DXGI_ERROR_INVALID_CALL);
-    else if (out)
-        sampler_add_flags(out, flags);
+        return;
+    }
+    sampler_add_flags(&made, flags);
+    store(device, "CreateSampler", handle, &made);
 }
 
 void METHOD device_CreateSampler(struct device *device, const D3D12_SAMPLER_DESC *desc,
@@ -128,9 +141,8 @@ void METHOD device_CreateSamplerFeedbackUnorderedAccessView(struct device *devic
                                                             D3D12_CPU_DESCRIPTOR_HANDLE to_descriptor)
 {
     const char *call = "CreateSamplerFeedbackUnorderedAccessView";
-    struct descriptor *out = slot(device, call, to_descriptor, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV);
     if (feedback_resource)
         device_fail(device, FAIL(DXGI_ERROR_INVALID_CALL, "%s: weft reports sampler feedback as unsupported", call));
-    else if (out)
-        *out = (struct descriptor){ .kind = DESCRIPTOR_TEXTURE };
+    else
+        store(device, call, to_descriptor, &(struct descriptor){ .kind = DESCRIPTOR_TEXTURE });
 }

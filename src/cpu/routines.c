@@ -3,6 +3,7 @@
 #include "cpu/code.h"
 #include "cpu/cpu.h"
 #include "cpu/host_function.h"
+#include "util/log.h"
 
 #include <pthread.h>
 #include <xmmintrin.h>
@@ -67,6 +68,8 @@ static struct routine *find_or_add(const struct cpu_device *cpu, uint64_t key)
         *bucket_of(cache, key) = routine;
     }
     pthread_mutex_unlock(&cache->lock);
+    if (!routine)
+        (void)FAIL(E_OUTOFMEMORY, "no memory for a texture routine");
     return routine;
 }
 

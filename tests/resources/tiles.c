@@ -80,3 +80,18 @@ TEST(standard_and_packed_levels_hold_their_own_texels)
         texels += bytes;
     }
 }
+
+TEST(a_raw_write_to_an_unmapped_tile_is_gone_after_its_submission)
+{
+    ID3D12Resource *sparse = reserve(t, client_buffer_desc(2 * TILE, ALLOW_UAV)), *results = client_buffer(t, NULL, 16);
+    map_tiles(t, sparse, AT(1), TILES(1), make_heap(t, D3D12_HEAP_TYPE_DEFAULT, TILE), 0, 0);
+    D3D12_UNORDERED_ACCESS_VIEW_DESC raw = buffer_uav(DXGI_FORMAT_R32_TYPELESS, 0, 2 * TILE / 4),
+                                     pairs = buffer_uav(DXGI_FORMAT_R32G32_UINT, 0, 2);
+    raw.Buffer.Flags = D3D12_BUFFER_UAV_FLAG_RAW;
+    struct client_descriptors first = make_uav(t, sparse, &raw);
+    make_uav(t, results, &pairs);
+    for (uint32_t round = 0; round < 3; round++) {
+        dispatch_on_uavs(t, "count", first, 2);
+        EXPECT_U32S(t, client_read(t, results, 0, 16), ((uint32_t[]){ 0, 0, round, 1 }), 4);
+    }
+}

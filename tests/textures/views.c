@@ -4,6 +4,8 @@
 #include "client/graphics.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 enum { WIDTH = 64, HEIGHT = 32, SLICES = 4, LEVELS = 6 };
 
@@ -157,4 +159,38 @@ TEST(a_sampler_may_take_its_coordinates_in_texels)
     const struct query queries[WAVE] = { { { 7, 9.5f } }, { { 7, 10.25f } } };
     const float want[][4] = { { 0, 0, 1, 1 }, { 0, 0, 0.25f, 1 } };
     EXPECT_FLOATS(t, ask(t, &asker, NULL, SAMPLE_LEVEL, queries, WAVE), want, 4 * COUNT(want), 0);
+}
+
+struct rewriter {
+    ID3D12Device5 *device;
+    struct client_descriptors views;
+    atomic_bool stop;
+};
+
+static void *rewrite_first_view(void *context)
+{
+    struct rewriter *rewriter = context;
+    for (uint32_t i = 0; !rewriter->stop; i++)
+        ID3D12Device5_CopyDescriptorsSimple(rewriter->device, 1, rewriter->views.cpu,
+                                            client_descriptor(rewriter->views, 1 + i % 2),
+                                            D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV);
+    return NULL;
+}
+
+TEST(a_view_that_is_rewritten_while_shaders_read_it_does_no_harm)
+{
+    enum { QUERIES = 2048 };
+    struct asker asker = make_asker(t, ARRAY_2D);
+    D3D12_SHADER_RESOURCE_VIEW_DESC all = array_view((D3D12_TEX2D_ARRAY_SRV){ 0, LEVELS, 0, SLICES }, 0);
+    set_view(t, &asker, 1, numbered_texture(t), &all);
+    set_view(t, &asker, 2, NULL, &all);
+    struct query *queries = client_alloc(t, QUERIES * sizeof *queries);
+    struct rewriter rewriter = { t->device, asker.views };
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, rewrite_first_view, &rewriter), 0);
+    for (uint32_t round = 0; round < 8; round++)
+        ask(t, &asker, NULL, SAMPLE_LEVEL, queries, QUERIES);
+    rewriter.stop = true;
+    pthread_join(thread, NULL);
+    EXPECT_OK(ID3D12Device5_GetDeviceRemovedReason(t->device));
 }

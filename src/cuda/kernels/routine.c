@@ -49,6 +49,7 @@ OUT_OF_LINE static void level_of_detail(uint32_t low, uint32_t high, ARGUMENTS)
 /* The two kinds of sample differ in one bit. */
 enum { GRADIENT_BIT = ROUTINE_SAMPLE_LEVEL ^ ROUTINE_SAMPLE_GRADIENT };
 
+/* ptx.c looks for this name, and limits the registers of a kernel that has it. */
 OUT_OF_LINE static void sample(uint32_t low, uint32_t high, ARGUMENTS)
 {
     routine_run(general_key(low, high, GRADIENT_BIT | KEY_COMPARE, ROUTINE_SAMPLE_LEVEL), FORWARDED);

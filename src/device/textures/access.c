@@ -29,7 +29,7 @@ bool texture_locate(uint64_t key, const struct texture *texture, const uint32_t 
     struct level level = texture_level(key, texture, number);
     uint32_t index = level.start + layer * view->layer_pitch + grid_x_part(&level.grid, x >> block_shift(info, 0)) +
                      grid_y_part(&level.grid, y >> block_shift(info, 1)) + sample * CELL_ELEMENTS;
-    *offset = index * info->bytes;
+    *offset = MIN(index * info->bytes, texture->last_offset);
     uint32_t width = level_extent(view->width, number), height = level_extent(view->height, number);
     uint32_t layers = shape == SHAPE_3D ? level_extent(view->layers, number) : view->layers;
     return inside & (x < width) & (y < height) & (layer < layers);
@@ -43,11 +43,9 @@ void texture_load(uint64_t key, struct texture *texture, const struct request *r
         at[axis] = request->coordinates[axis] + request_offset(key, request, axis);
     bool inside = texture_locate(key, texture, at, request->level, &offset);
     struct tap tap = { inside ? offset : 0, at[0], at[1] };
-    float texel[4] = { 0 };
-    if (key_shape(key) != SHAPE_TYPED_BUFFER || texture->view.elements) {
-        tap_load(key, texture, &tap);
-        tap_decode(key, texture, &tap, texel);
-    }
+    float texel[4];
+    tap_load(key, texture, &tap);
+    tap_decode(key, texture, &tap, texel);
     texture->status |= inside ? 0 : STATUS_MAPPED | STATUS_OUTSIDE;
     texel_finish(key, texture, inside, texel, result);
 }

@@ -129,7 +129,8 @@ static void locate_tap(uint64_t key, const struct texture *texture, const struct
     }
     uint32_t row =
         level->start + layer * texture->view.layer_pitch + grid_y_part(&level->grid, tap->y >> block_shift(info, 1));
-    tap->offset = row * info->bytes + grid_x_part(&level->grid, tap->x >> block_shift(info, 0)) * info->bytes;
+    uint32_t index = row + grid_x_part(&level->grid, tap->x >> block_shift(info, 0));
+    tap->offset = smaller(index * info->bytes, texture->last_offset);
 }
 
 static void resolve_tap(uint64_t key, struct texture *texture, const struct probe *probe,

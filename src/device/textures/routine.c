@@ -31,11 +31,15 @@ bool texture_open(uint64_t key, const struct launch *launch, const struct descri
     texture->data = span.data;
     texture->tiles = span.data + span.size + address_offset(address) / TILE_BYTES;
     texture->tile_offset = address % TILE_BYTES;
-    if (LIKELY((uint64_t)texture->view.elements * bytes <= span.size))
+    uint64_t last = (uint64_t)(texture->view.elements - 1) * bytes;
+    texture->last_offset = last;
+    if (LIKELY(last + bytes <= span.size) && texture->view.elements)
         return true;
-    fault_raise(constant_pointer(&launch->fault),
-                "a shader used a view of the texture or typed buffer at address 0x%llx after its resource was released",
-                address, 0, 0, 0);
+    if (address && texture->view.elements)
+        fault_raise(
+            constant_pointer(&launch->fault),
+            "a shader used a view of the texture or typed buffer at address 0x%llx after its resource was released",
+            address, 0, 0, 0);
     return false;
 }
 

@@ -26,6 +26,7 @@ INLINE int32_t request_offset(uint64_t key, const struct request *request, uint3
 
 struct texture {
     uint8_t *data;
+    uint32_t last_offset; /* Nothing past it is touched, even if the descriptor is rewritten while it is read. */
     struct texture_view view;
     /* Of a reserved resource: a byte for each tile, which is 1 when it is mapped, and where `data` is in the first. */
     const uint8_t *tiles;
@@ -33,7 +34,7 @@ struct texture {
     uint32_t status;
 };
 
-/* False for a null view, and for one whose resource is gone. A buffer opens as one row. */
+/* False for a null or empty view, and for one whose resource is gone. A buffer opens as one row. */
 bool texture_open(uint64_t key, const struct launch *launch, const struct descriptor *descriptor,
                   struct texture *texture);
 
