@@ -6,6 +6,8 @@
  * an integer's range, overflow, undef) gets its value here, before any optimiser can exploit it. */
 #include "compiler/lower.h"
 
+#include "compiler/opcodes.h"
+
 #include <math.h>
 
 static bool may_fuse(LLVMValueRef value)
@@ -30,6 +32,27 @@ static LLVMValueRef fuse(void *context, LLVMBuilderRef b, LLVMValueRef sum)
         return ir_intrinsic(b, "llvm.fmuladd", terms, COUNT(terms));
     }
     return NULL;
+}
+
+/* HLSL's pow(x, n) arrives as Exp(Log(x) * n). With a small whole n, squaring is faster and more exact. */
+static LLVMValueRef raise_to_power(void *context, LLVMBuilderRef b, LLVMValueRef call)
+{
+    enum { POWER_MAX = 256 };
+    LLVMValueRef product = ir_dx_opcode(call) == OP_Exp ? LLVMIsABinaryOperator(LLVMGetOperand(call, 1)) : NULL;
+    if (!product || ir_opcode(product) != LLVMFMul || !LLVMIsAConstantFP(LLVMGetOperand(product, 1)) ||
+        ir_dx_opcode(LLVMGetOperand(product, 0)) != OP_Log || ir_scalar_bits(LLVMTypeOf(call)) != 32)
+        return NULL;
+    double power = LLVMConstRealGetDouble(LLVMGetOperand(product, 1), &(LLVMBool){ 0 });
+    if (!(power >= 1 && power <= POWER_MAX && power == floor(power)))
+        return NULL;
+    LLVMValueRef x = LLVMGetOperand(LLVMGetOperand(product, 0), 1), result = NULL;
+    LLVMValueRef square = ir_intrinsic(b, "llvm.fabs", &x, 1);
+    for (uint32_t left = (uint32_t)power; left; left /= 2, square = LLVMBuildFMul(b, square, square, "")) {
+        if (left & 1)
+            result = result ? LLVMBuildFMul(b, result, square, "") : square;
+    }
+    LLVMValueRef negative = LLVMBuildFCmp(b, LLVMRealOLT, x, LLVMConstNull(LLVMTypeOf(x)), "");
+    return LLVMBuildSelect(b, negative, LLVMConstReal(LLVMTypeOf(x), NAN), result, "");
 }
 
 /* Division by zero gives all ones (DXIL.rst, "UDiv"). The divisor itself must change, because x86 traps, and a
@@ -111,6 +134,7 @@ static LLVMValueRef define(void *context, LLVMBuilderRef b, LLVMValueRef instruc
 
 void lower_arithmetic(LLVMValueRef function)
 {
+    rewrite_instructions(function, raise_to_power, NULL);
     rewrite_instructions(function, fuse, NULL);
     rewrite_instructions(function, define, NULL);
 }

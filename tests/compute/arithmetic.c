@@ -95,3 +95,12 @@ TEST(floats_are_flushed_on_request_while_doubles_keep_their_denormals)
     static const uint32_t in[] = { 2, 3, 5, 0, 0x3f800000, 0x3f800000 }, want[] = { 0, 0x4b800001, 10, 0 };
     EXPECT_U32S(t, run_compute(t, "arithmetic.flushing", in, sizeof in, sizeof want, 1), want, COUNT(want));
 }
+
+TEST(a_power_of_a_negative_number_is_nan_even_when_it_is_whole)
+{
+    static const float in[] = { 0, 1, 0.97f, 1.25f, 2, -1.5f, INFINITY, NAN }, powers[] = { 5, 32, 77, 2.5f };
+    float want[COUNT(in) * 4];
+    for (size_t i = 0; i < COUNT(want); i++)
+        want[i] = in[i / 4] < 0 ? NAN : (float)pow(in[i / 4], powers[i % 4]);
+    EXPECT_FLOATS(t, run_compute(t, "arithmetic.powers", in, sizeof in, sizeof want, 1), want, COUNT(want), 2e-5f);
+}

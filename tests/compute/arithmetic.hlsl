@@ -1,3 +1,4 @@
+// dxc: powers -T cs_6_0 -E powers
 // dxc: flushing -T cs_6_4 -E flushing -denorm ftz -enable-16bit-types
 // dxc: functions -T cs_6_0 -E functions
 // dxc: division -T cs_6_0 -E division
@@ -77,4 +78,10 @@ RWStructuredBuffer<Mixed> mixed_out : register(u0);
     output.Store(0, asuint(single));
     output.Store(4, asuint(dot2add(half2(1, 1), half2(asfloat(input.Load2(16))), 16777216)));
     output.Store<double>(8, twice);
+}
+
+[numthreads(8, 1, 1)] void powers(uint id : SV_DispatchThreadID)
+{
+    float x = asfloat(input.Load(4 * id));
+    output.Store4(16 * id, asuint(float4(pow(x, 5), pow(x, 32), pow(x, 77), pow(x, 2.5))));
 }
