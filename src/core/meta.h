@@ -40,6 +40,8 @@ struct meta_ops {
     HRESULT (*load)(struct weft_device *device, bool convolution);
     HRESULT (*gemm)(struct stream *stream, const struct gemm *gemm);
     HRESULT (*convolve)(struct stream *stream, const struct convolution *convolution);
+    /* Into host memory. It waits for earlier work. */
+    HRESULT (*read_heads)(struct stream *stream, const struct gdeflate_heads *heads);
     /* `tiles` is in host memory. Sets *corrupt to the first that is, or to `count`. */
     HRESULT (*inflate)(struct stream *stream, const struct gdeflate_tile *tiles, uint32_t count, uint32_t *corrupt);
 };

@@ -18,6 +18,20 @@ struct gdeflate_tile {
     uint32_t in_words, out_bytes;
 };
 
+/* The first bytes of many streams, where their headers are, fetched together. */
+enum { GDEFLATE_HEADS_MAX = 256, GDEFLATE_HEAD_BYTES = 512 };
+struct gdeflate_heads {
+    const uint8_t *input;
+    uint64_t input_size;
+    uint8_t (*out)[GDEFLATE_HEAD_BYTES]; /* What lies past the input's end is left as it is. */
+    uint32_t count, offsets[GDEFLATE_HEADS_MAX];
+};
+
+INLINE uint32_t gdeflate_head_bytes(const struct gdeflate_heads *heads, uint32_t index)
+{
+    return MIN(heads->input_size - MIN(heads->offsets[index], heads->input_size), GDEFLATE_HEAD_BYTES);
+}
+
 /* An entry of a decoding table. From the lowest bit: the code's length (4 bits), the count of extra bits (5), these
  * flags, and in the upper half the value that the extra bits are added to. A length's is 3 less than the length. */
 enum { ENTRY_LENGTH = 1 << 9, ENTRY_END = 1 << 10, ENTRY_INVALID = 1 << 11, ENTRY_LINK = 1 << 12 };

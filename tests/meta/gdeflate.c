@@ -113,6 +113,20 @@ TEST(blocks_decompress_without_avx2)
     check_every_method(t);
 }
 
+TEST(streams_may_be_many_or_long)
+{
+    enum { STREAMS = 300, LONG_SIZE = 130 * CLIENT_TILE_BYTES };
+    struct stream streams[STREAMS];
+    uint8_t *data = client_alloc(t, LONG_SIZE);
+    for (size_t i = 0; i < LONG_SIZE; i += 1000)
+        data[i] = random_u32();
+    for (size_t i = 0; i < STREAMS; i++)
+        streams[i] = compress_stream(t, data + 1000 * i, i ? 1 : LONG_SIZE, (struct method){ 1, Z_RLE, 8 });
+    ID3D12Resource *output = record(t, streams, STREAMS);
+    expect_guarded(t, output, 0, data, LONG_SIZE);
+    expect_guarded(t, output, LONG_SIZE - 1 + (STREAMS - 1) * (GUARD + 1), data + 1000 * (STREAMS - 1), 1);
+}
+
 /* A code goes in from its highest bit. */
 static void put_symbol(struct client_lanes *lanes, uint32_t lane, uint32_t code, uint32_t bits, uint32_t extra,
                        uint32_t extra_bits)

@@ -303,6 +303,34 @@ TEST(a_chess_networks_layer_is_right_and_needs_no_scratch)
     }
 }
 
+/* A GPU replays what it has run before. Each run here adds to the last, and the second command grows the scratch
+ * memory. */
+TEST(a_command_that_runs_again_sees_the_new_contents)
+{
+    enum { RUNS = 6 };
+    WEFT_TENSOR_DESC square = client_tensor(WEFT_DATA_FLOAT32, 1, 1, 8, 8);
+    WEFT_GEMM_CREATION desc = {
+        square, square, square, false, square, .Alpha = 1, .Beta = 1, .Activation.IsNull = true
+    };
+    struct tensor tensors[4] = { make_tensor(t, square), make_tensor(t, square), make_tensor(t, square) };
+    tensors[3] = tensors[2];
+    ID3D12MetaCommand *command = create(t, &WEFT_META_GEMM, &desc, sizeof desc);
+    for (uint32_t run = 0; run < RUNS; run++) {
+        FOR_ELEMENTS(&tensors[3], n, c, y, x)
+        for (size_t k = 0; k < 8; k++)
+            *at(&tensors[3], n, c, y, x) += *at(&tensors[0], n, c, y, k) * *at(&tensors[1], n, c, k, x);
+        expect_output(t, command, tensors);
+        if (run == RUNS / 2) {
+            WEFT_GEMM_CREATION large = { client_tensor(0, 1, 1, 2048, 1), client_tensor(0, 1, 1, 1, 2048),
+                                         .CIsNull = true, client_tensor(WEFT_DATA_FLOAT16, 1, 1, 2048, 2048),
+                                         .Activation.IsNull = true };
+            struct tensor others[4] = { make_tensor(t, large.ADesc), make_tensor(t, large.BDesc) };
+            others[3].view = client_tensor_view(t, client_buffer(t, NULL, 2048 * 2048 * 2), &large.OutputDesc);
+            record(t, create(t, &WEFT_META_GEMM, &large, sizeof large), others);
+        }
+    }
+}
+
 TEST(bad_descriptions_are_refused_by_name)
 {
 #define MISTAKE(member, value, result, text) { offsetof(WEFT_CONVOLUTION_CREATION, member), value, result, text }

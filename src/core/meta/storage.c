@@ -31,6 +31,7 @@ struct job {
         uint32_t stream, tile;
     } origins[BATCH_TILES];
     uint32_t starts[BATCH_TILES];
+    uint8_t heads[GDEFLATE_HEADS_MAX][GDEFLATE_HEAD_BYTES];
 };
 
 static HRESULT query(const D3D12_FEATURE_DATA_QUERY_META_COMMAND *data)
@@ -106,14 +107,13 @@ static HRESULT add_tiles(struct job *job, uint32_t stream, struct stream_header 
 }
 
 /* Encoders disagree on the codec's number, so only its complement is checked. */
-static HRESULT add_stream(struct job *job, uint32_t stream, struct stream_offsets offsets)
+static HRESULT add_stream(struct job *job, uint32_t stream, struct stream_offsets offsets, const uint8_t *head)
 {
     struct stream_header header = { 0 };
     uint64_t table = (uint64_t)offsets.input + sizeof header, size = job->buffers->Input.Size;
-    HRESULT hr = table <= size ? read_bytes(job, &header, job->input + offsets.input, sizeof header) : S_OK;
+    if (table <= size)
+        memcpy(&header, head, sizeof header);
     uint64_t data = table + header.tile_count * sizeof *job->starts;
-    if (FAILED(hr))
-        return hr;
     if (data > size)
         return EXECUTION_FAIL(job->command, "the header of stream %u, at byte %u, runs past InputBufferSize, %" PRIu64,
                               stream, offsets.input, size);
@@ -122,11 +122,28 @@ static HRESULT add_stream(struct job *job, uint32_t stream, struct stream_offset
         return EXECUTION_FAIL(job->command,
                               "stream %u, at byte %u of InputBuffer, does not begin with a GDeflate header", stream,
                               offsets.input);
-    if (job->count + header.tile_count > BATCH_TILES)
-        hr = flush(job);
-    if (SUCCEEDED(hr))
+    HRESULT hr = job->count + header.tile_count > BATCH_TILES ? flush(job) : S_OK;
+    if (data - offsets.input <= GDEFLATE_HEAD_BYTES)
+        memcpy(job->starts, head + sizeof header, data - table);
+    else if (SUCCEEDED(hr))
         hr = read_bytes(job, job->starts, job->input + table, data - table);
     return FAILED(hr) ? hr : add_tiles(job, stream, header, data, offsets.output);
+}
+
+/* A read from a GPU takes longer than decoding a stream does, so the headers come many at a time. */
+static HRESULT add_streams(struct job *job, uint32_t first, uint32_t count)
+{
+    struct stream_offsets offsets[GDEFLATE_HEADS_MAX];
+    struct gdeflate_heads heads = { job->input, job->buffers->Input.Size, job->heads, count };
+    HRESULT hr =
+        read_bytes(job, offsets, job->control + sizeof count + first * sizeof *offsets, count * sizeof *offsets);
+    for (uint32_t i = 0; i < count && SUCCEEDED(hr); i++)
+        heads.offsets[i] = offsets[i].input;
+    if (SUCCEEDED(hr))
+        hr = job->replay->device->backend->meta->read_heads(job->replay->stream, &heads);
+    for (uint32_t i = 0; i < count && SUCCEEDED(hr); i++)
+        hr = add_stream(job, first + i, offsets[i], job->heads[i]);
+    return hr;
 }
 
 static HRESULT decompress(struct job *job)
@@ -138,12 +155,8 @@ static HRESULT decompress(struct job *job)
     if (sizeof count + count * sizeof(struct stream_offsets) > buffers->Control.Size)
         return EXECUTION_FAIL(job->command, "a ControlBufferSize of %" PRIu64 " is too small for %u streams",
                               buffers->Control.Size, count);
-    for (uint32_t stream = 0; stream < count && SUCCEEDED(hr); stream++) {
-        struct stream_offsets offsets;
-        if (SUCCEEDED(
-                hr = read_bytes(job, &offsets, job->control + sizeof count + stream * sizeof offsets, sizeof offsets)))
-            hr = add_stream(job, stream, offsets);
-    }
+    for (uint64_t first = 0; first < count && SUCCEEDED(hr); first += GDEFLATE_HEADS_MAX)
+        hr = add_streams(job, first, MIN(count - first, GDEFLATE_HEADS_MAX));
     return FAILED(hr) ? hr : flush(job);
 }
 

@@ -36,6 +36,13 @@ HRESULT run_tasks(struct weft_device *device, uint32_t count, size_t scratch_byt
     return tasks.failed ? FAIL(E_OUTOFMEMORY, "ExecuteMetaCommand: no memory for its work") : S_OK;
 }
 
+static HRESULT cpu_read_heads(struct stream *stream, const struct gdeflate_heads *heads)
+{
+    for (uint32_t i = 0; i < heads->count; i++)
+        memcpy(heads->out[i], heads->input + heads->offsets[i], gdeflate_head_bytes(heads, i));
+    return S_OK;
+}
+
 struct inflation {
     const struct gdeflate_tile *tiles;
     inflate_function *inflate;
@@ -57,4 +64,4 @@ static HRESULT cpu_inflate(struct stream *stream, const struct gdeflate_tile *ti
     return run_tasks(stream->device, count, INFLATE_SCRATCH_BYTES, inflate_task, &inflation);
 }
 
-const struct meta_ops cpu_meta = { matrix_library_load, cpu_gemm, cpu_convolve, cpu_inflate };
+const struct meta_ops cpu_meta = { matrix_library_load, cpu_gemm, cpu_convolve, cpu_read_heads, cpu_inflate };

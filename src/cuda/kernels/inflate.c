@@ -251,3 +251,11 @@ void inflate_kernel(const struct inflation *inflation)
     if (!read_blocks(&lane) && !index)
         __atomic_fetch_min(inflation->corrupt, tile, __ATOMIC_RELAXED);
 }
+
+/* A block for each stream, and a thread for each byte. */
+void stream_heads_kernel(const struct gdeflate_heads *heads)
+{
+    uint32_t stream = block_in_grid(), byte = thread_in_block();
+    if (byte < gdeflate_head_bytes(heads, stream))
+        heads->out[stream][byte] = (heads->input + heads->offsets[stream])[byte];
+}

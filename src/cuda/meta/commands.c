@@ -49,6 +49,16 @@ HRESULT move_tensor(struct stream *stream, const struct tensor_move *move)
                     sizeof *move);
 }
 
+static HRESULT cuda_read_heads(struct stream *stream, const struct gdeflate_heads *heads)
+{
+    struct gdeflate_heads on_gpu = *heads;
+    uint32_t bytes = heads->count * GDEFLATE_HEAD_BYTES;
+    HRESULT hr = cuda_scratch(stream, bytes, (void **)&on_gpu.out);
+    if (SUCCEEDED(hr))
+        hr = cuda_run(stream, "stream_heads_kernel", cuda_threads(bytes, GDEFLATE_HEAD_BYTES), &on_gpu, sizeof on_gpu);
+    return FAILED(hr) ? hr : stream->device->backend->read(stream, heads->out, on_gpu.out, bytes);
+}
+
 static HRESULT cuda_inflate(struct stream *stream, const struct gdeflate_tile *tiles, uint32_t count, uint32_t *corrupt)
 {
     const struct backend *backend = stream->device->backend;
@@ -66,7 +76,18 @@ static HRESULT cuda_inflate(struct stream *stream, const struct gdeflate_tile *t
 
 static HRESULT load(struct weft_device *device, bool convolution)
 {
-    return gpu_library_load(convolution ? &cudnn_library : &cublas_library);
+    HRESULT hr = gpu_library_load(convolution ? &cudnn_library : &cublas_library);
+    return FAILED(hr) ? hr : gpu_library_load(&graph_library);
 }
 
-const struct meta_ops cuda_meta = { load, cuda_gemm, cuda_convolve, cuda_inflate };
+static HRESULT gemm(struct stream *stream, const struct gemm *arguments)
+{
+    return run_or_replay(stream, cuda_gemm, arguments, sizeof *arguments);
+}
+
+static HRESULT convolve(struct stream *stream, const struct convolution *arguments)
+{
+    return run_or_replay(stream, cuda_convolve, arguments, sizeof *arguments);
+}
+
+const struct meta_ops cuda_meta = { load, gemm, convolve, cuda_read_heads, cuda_inflate };

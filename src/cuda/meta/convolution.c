@@ -209,8 +209,9 @@ static HRESULT run_plan(struct stream *stream, const struct convolution *c, cons
     return status ? gpu_library_check(&cudnn_library, status, "convolution") : move_tensor(stream, &finish);
 }
 
-HRESULT cuda_convolve(struct stream *stream, const struct convolution *convolution)
+HRESULT cuda_convolve(struct stream *stream, const void *arguments)
 {
+    const struct convolution *convolution = arguments;
     const struct tensor *const tensors[] = { convolution->backward ? &convolution->out : &convolution->input,
                                              &convolution->filter,
                                              convolution->backward ? &convolution->input : &convolution->out };

@@ -10,7 +10,7 @@
  */
 struct gpu_library {
     const char *name, *files[4];
-    const char *const *symbols; /* Ends with NULL. The first two create a handle and set its stream. */
+    const char *const *symbols; /* Ends with NULL. Where it has handles, the first two create one and set its stream. */
     void **functions;           /* One for each symbol. */
     pthread_mutex_t lock;
     bool loaded;
@@ -37,6 +37,9 @@ HRESULT staged_place(struct stream *stream, struct staged staged[3], uint64_t ex
 HRESULT move_tensor(struct stream *stream, const struct tensor_move *move);
 static const struct activation no_activation = { ACTIVATION_IDENTITY };
 
-extern struct gpu_library cublas_library, cudnn_library;
-HRESULT cuda_gemm(struct stream *stream, const struct gemm *gemm);
-HRESULT cuda_convolve(struct stream *stream, const struct convolution *convolution);
+extern struct gpu_library cublas_library, cudnn_library, graph_library;
+typedef HRESULT gpu_work(struct stream *stream, const void *arguments);
+gpu_work cuda_gemm, cuda_convolve; /* Of a struct gemm, and of a struct convolution. */
+
+/* The work must launch the same things whenever its arguments and the stream's scratch memory are the same. */
+HRESULT run_or_replay(struct stream *stream, gpu_work *work, const void *arguments, size_t size);
