@@ -4,6 +4,9 @@
 #define REGISTER_NAME(name, text) text,
 const char *const sm5_register_names[REGISTER_TYPE_COUNT] = { SM5_REGISTERS(REGISTER_NAME) };
 
+/* A type of symbol that no operand can name. */
+static const enum register_type constant_row = REGISTER_TYPE_COUNT;
+
 /* Subroutines share their caller's registers, which then have to be globals. Later passes make locals of those. */
 LLVMValueRef sm5_variable(struct decoder *d, LLVMTypeRef type)
 {
@@ -66,11 +69,24 @@ static void locate(struct decoder *d, const struct operand *operand, uint32_t co
                      : NULL;
 }
 
-static void load_constants(struct decoder *d, const struct operand *source, uint32_t components, LLVMValueRef words[4])
+/* Programs name a row again for each use. Loading it once in a block leaves later passes much less to inline. */
+static LLVMValueRef load_row(struct decoder *d, const struct operand *source)
 {
-    LLVMValueRef handle = sm5_handle(d, source, sm5_find(d, source));
+    struct symbol *buffer = sm5_find(d, source), *known = NULL;
+    const struct index *index = &source->indices[1 + sm5_has_ranges(d)];
+    if (buffer && buffer->count == 1 && !index->relative && index->offset < D3D12_REQ_CONSTANT_BUFFER_ELEMENT_COUNT)
+        known = sm5_symbol(d, constant_row, buffer->id * D3D12_REQ_CONSTANT_BUFFER_ELEMENT_COUNT + index->offset);
+    if (known && known->value && LLVMGetInstructionParent(known->value) == LLVMGetInsertBlock(d->b))
+        return known->value;
+    LLVMValueRef handle = sm5_handle(d, source, buffer);
     LLVMValueRef row = SM5_CALL(d, OP_CBufferLoadLegacy, d->i32, sm5_struct(d, d->i32, 4, false), handle,
                                 sm5_index(d, source, 1 + sm5_has_ranges(d)));
+    return known ? known->value = row : row;
+}
+
+static void load_constants(struct decoder *d, const struct operand *source, uint32_t components, LLVMValueRef words[4])
+{
+    LLVMValueRef row = load_row(d, source);
     for (uint32_t c = 0; c < 4; c++)
         if (components >> c & 1)
             words[c] = LLVMBuildExtractValue(d->b, row, c, "");

@@ -99,19 +99,19 @@ static void capture(struct stream *stream, gpu_work *work, const void *arguments
         driver.destroy(captured);
 }
 
-HRESULT run_or_replay(struct stream *base, gpu_work *work, const void *arguments, size_t size)
+HRESULT run_or_replay(struct stream *stream, gpu_work *work, const void *arguments, size_t size)
 {
-    struct cuda_stream *stream = (struct cuda_stream *)base;
-    struct graph *graph = graph_for(stream, arguments, size);
+    struct cuda_stream *own = (struct cuda_stream *)stream;
+    struct graph *graph = graph_for(own, arguments, size);
     if (!graph)
         return FAIL(E_OUTOFMEMORY, "ExecuteMetaCommand: no memory to keep the command's graph");
-    if (graph->scratch.data != stream->scratch.base || graph->scratch.size != stream->scratch.size)
+    if (graph->scratch.data != own->scratch.base || graph->scratch.size != own->scratch.size)
         forget(graph);
     else if (!graph->tried)
-        capture(base, work, arguments, graph);
+        capture(stream, work, arguments, graph);
     if (graph->executable)
-        return cuda_check(driver.launch(graph->executable, stream->stream), "cuGraphLaunch");
-    HRESULT hr = work(base, arguments);
-    graph->scratch = (struct span){ stream->scratch.base, SUCCEEDED(hr) ? stream->scratch.size : UINT64_MAX };
+        return cuda_check(driver.launch(graph->executable, own->stream), "cuGraphLaunch");
+    HRESULT hr = work(stream, arguments);
+    graph->scratch = (struct span){ own->scratch.base, SUCCEEDED(hr) ? own->scratch.size : UINT64_MAX };
     return hr;
 }
