@@ -15,7 +15,7 @@ enum part {
     PART_SAMPLE_POSITIONS,
 };
 
-enum { QUERIES = 500, VIEWS = 2, CORNER_BYTES = 16 };
+enum { QUERIES = 500, DRAW_PATCHES = 100, VIEWS = 2, CORNER_BYTES = 16 };
 
 struct squares {
     struct client *client;
@@ -55,6 +55,7 @@ static ID3D12PipelineState *make_pipeline(const struct squares *squares, uint32_
     D3D12_GRAPHICS_PIPELINE_STATE_DESC desc =
         client_graphics_desc(squares->root, bench_shader(client, "stages.sprite"), bench_shader(client, pixel), PICTURE_FORMAT);
     client_test_depth(&desc, DXGI_FORMAT_D32_FLOAT, part == PART_BLEND ? D3D12_COMPARISON_FUNC_ALWAYS : D3D12_COMPARISON_FUNC_LESS);
+    desc.DepthStencilState.DepthEnable = part != PART_BOUNDS;
     desc.SampleDesc.Count = samples;
     desc.RasterizerState.ConservativeRaster = part == PART_CONSERVATIVE;
     if (part == PART_BLEND)
@@ -117,10 +118,13 @@ static void record_state(const struct squares *squares)
     }
     if (squares->part == PART_SAMPLE_POSITIONS)
         ID3D12GraphicsCommandList4_SetSamplePositions(list, 4, 1, positions);
-    if (squares->part == PART_BOUNDS)
-        ID3D12GraphicsCommandList4_OMSetDepthBounds(list, 0.25f, 1);
     ID3D12GraphicsCommandList4_ClearRenderTargetView(list, squares->color.view, (const float[4]){ 0 }, 0, NULL);
     ID3D12GraphicsCommandList4_ClearDepthStencilView(list, squares->depth.view, D3D12_CLEAR_FLAG_DEPTH, 1, 0, 0, NULL);
+    if (squares->part == PART_BOUNDS) {
+        const D3D12_RECT left = { 0, 0, bench->width / 2, bench->height };
+        ID3D12GraphicsCommandList4_ClearDepthStencilView(list, squares->depth.view, D3D12_CLEAR_FLAG_DEPTH, 0, 0, 1, &left);
+        ID3D12GraphicsCommandList4_OMSetDepthBounds(list, 0.25f, 1);
+    }
     ID3D12GraphicsCommandList4_OMSetRenderTargets(list, 1, &squares->color.view, FALSE, &squares->depth.view);
     client_set_viewport(squares->client, bench->width, bench->height);
     ID3D12GraphicsCommandList4_SetGraphicsRootSignature(list, squares->root);
@@ -144,6 +148,14 @@ static void record_queries(const struct squares *squares)
     ID3D12GraphicsCommandList4_ResolveQueryData(list, squares->queries, D3D12_QUERY_TYPE_OCCLUSION, 0, QUERIES, squares->buffer, 0);
 }
 
+static void record_patches(const struct squares *squares)
+{
+    for (uint32_t first = 0; first < squares->count; first += DRAW_PATCHES) {
+        ID3D12GraphicsCommandList4_SetGraphicsRoot32BitConstant(squares->client->list, 0, first, 3);
+        ID3D12GraphicsCommandList4_DrawInstanced(squares->client->list, DRAW_PATCHES, 1, 0, 0);
+    }
+}
+
 static void record_resolve(const struct squares *squares)
 {
     ID3D12GraphicsCommandList4 *list = squares->client->list;
@@ -161,7 +173,9 @@ static double draw_squares(void *context)
     record_state(squares);
     if (squares->part == PART_QUERIES)
         record_queries(squares);
-    else if (squares->part == PART_GEOMETRY || squares->part == PART_TESSELLATION)
+    else if (squares->part == PART_TESSELLATION)
+        record_patches(squares);
+    else if (squares->part == PART_GEOMETRY)
         ID3D12GraphicsCommandList4_DrawInstanced(squares->client->list, squares->count, 1, 0, 0);
     else
         ID3D12GraphicsCommandList4_DrawInstanced(squares->client->list, 4, squares->count, 0, 0);

@@ -132,7 +132,7 @@ static bool check_resolve_format(struct command_list *list, const struct resolve
 {
     const struct format *given = format_info(request->format), *from = format_info(out->from.format);
     /* A depth-stencil format names both planes. */
-    bool is_other_plane = format_has_stencil(request->format) && given->bytes != from->bytes;
+    bool is_other_plane = format_has_stencil(request->format) && given->family != from->family;
     out->format = is_other_plane ? out->from.format : request->format;
     const struct format *chosen = format_info(out->format);
     if (from->family != format_info(out->to.format)->family || from->family != chosen->family ||
