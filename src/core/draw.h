@@ -68,6 +68,11 @@ void weft_record_pass_end(struct recorder *recorder, const struct pass_end *end)
 void weft_pack_color(uint32_t format, const float color[4], uint32_t element[4]);
 uint32_t weft_pack_depth(uint32_t format, float depth);
 
+/* For a query's beginning (`opens` is 1) or end (-1), in a command of FAMILY_DRAW. `run` is called once the draws
+ * before it have added to replay->counters, which may be later: the pass is not broken up for it. */
+HRESULT replay_after_draws(struct replay *replay, int opens, HRESULT (*run)(struct replay *, const void *),
+                           const void *arguments);
+
 /* For ExecuteIndirect. */
 HRESULT replay_draw(struct replay *replay, const D3D12_DRAW_ARGUMENTS *arguments);
 HRESULT replay_draw_indexed(struct replay *replay, const D3D12_DRAW_INDEXED_ARGUMENTS *arguments);

@@ -14,7 +14,7 @@ struct attachment {
     struct surface surface; /* At least as large as the pass. One that is cleared has just its size. */
     uint8_t *data;          /* NULL when there is none. */
     enum beginning beginning;
-    uint32_t clear[4]; /* A packed element. */
+    uint32_t clear[4];  /* A packed element. */
     bool read, written; /* By a draw. */
     bool discarded;     /* At the end. */
 };
@@ -41,13 +41,14 @@ struct pass {
     uint32_t draw_count;
     const struct pass_resolve *resolves;
     uint32_t resolve_count;
-    struct counters *counters; /* To add to, or NULL. */
 };
 
+/* Thread-safe for `sums`. */
 static inline void add_counters(struct counters *sums, const struct counters *more)
 {
     for (size_t i = 0; i < sizeof *sums / sizeof(uint64_t); i++)
-        ((uint64_t *)sums)[i] += ((const uint64_t *)more)[i];
+        if (((const uint64_t *)more)[i])
+            __atomic_fetch_add((uint64_t *)sums + i, ((const uint64_t *)more)[i], __ATOMIC_RELAXED);
 }
 
 /* A stage that does not run has no shader. Only the patch constant function's and the hull shader's are the same. */

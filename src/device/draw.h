@@ -163,6 +163,7 @@ struct draw {
     const struct draw_settings *settings;
     const struct attribute *attributes;
     const struct stream_target *stream_targets;
+    struct counters *counters; /* To add its work to, or NULL. Consecutive draws may share them. */
 
     const uint8_t *indices;
     uint32_t index_bytes; /* 0 when the draw is not indexed. */

@@ -17,12 +17,14 @@ static struct capture make_capture(struct client *t, uint32_t colors)
         capture.buffers[i] = client_buffer(t, NULL, capture.size + 4);
         client_transition(t->list, capture.buffers[i], D3D12_RESOURCE_STATE_COMMON, D3D12_RESOURCE_STATE_STREAM_OUT);
         D3D12_GPU_VIRTUAL_ADDRESS address = ADDRESS(capture.buffers[i]);
-        RECORD(SOSetTargets, i, 1, (&(D3D12_STREAM_OUTPUT_BUFFER_VIEW){ address, capture.size, address + capture.size }));
+        RECORD(SOSetTargets, i, 1,
+               (&(D3D12_STREAM_OUTPUT_BUFFER_VIEW){ address, capture.size, address + capture.size }));
     }
     return capture;
 }
 
-static D3D12_GRAPHICS_PIPELINE_STATE_DESC capture_desc(const struct capture *capture, const char *vertex, uint32_t streams)
+static D3D12_GRAPHICS_PIPELINE_STATE_DESC capture_desc(const struct capture *capture, const char *vertex,
+                                                       uint32_t streams)
 {
     static const D3D12_SO_DECLARATION_ENTRY entries[] = { { 0, "COLOR", 0, 0, 4, 0 }, { 1, "COLOR", 0, 0, 4, 1 } };
     static const UINT strides[] = { 16, 16 };
@@ -85,7 +87,8 @@ TEST(a_cut_restarts_the_strip_wherever_the_work_is_divided)
 {
     enum { INDICES = 9000, INSTANCES = 2 };
     struct capture capture = make_capture(t, 3 * INDICES * INSTANCES);
-    uint32_t *indices = client_alloc(t, INDICES * sizeof *indices), *want = client_alloc(t, 3 * sizeof *want * INDICES), count = 0;
+    uint32_t *indices = client_alloc(t, INDICES * sizeof *indices), *want = client_alloc(t, 3 * sizeof *want * INDICES),
+             count = 0;
     for (uint32_t i = 0, length = 0; i < INDICES; i++) {
         indices[i] = random_below(i < 5000 ? 6 : 2000) ? random_below(10000) : UINT32_MAX;
         length = indices[i] == UINT32_MAX ? 0 : length + 1;
@@ -113,7 +116,8 @@ TEST(attributes_step_by_vertex_or_instance_and_read_zero_past_their_buffer)
     static const uint32_t indices[] = { 9, 3, 4, 6 };
     for (uint32_t rate = 0; rate <= 2; rate += 2) {
         struct capture capture = make_capture(t, 16);
-        const D3D12_INPUT_ELEMENT_DESC elements[] = { { "position", 0, FLOAT4 }, { "color", 0, DXGI_FORMAT_R8G8_UNORM, 3, 1, rate != 0, rate } };
+        const D3D12_INPUT_ELEMENT_DESC elements[] = { { "position", 0, FLOAT4 },
+                                                      { "color", 0, DXGI_FORMAT_R8G8_UNORM, 3, 1, rate != 0, rate } };
         D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = capture_desc(&capture, "vertex.numbered", 1);
         desc.InputLayout = (D3D12_INPUT_LAYOUT_DESC){ elements, 2 };
         D3D12_VERTEX_BUFFER_VIEW colors = { ADDRESS(client_buffer(t, bytes, sizeof bytes)), sizeof bytes - 1, 2 };
@@ -126,7 +130,8 @@ TEST(attributes_step_by_vertex_or_instance_and_read_zero_past_their_buffer)
         const float(*got)[4] = read_capture(&capture, 0, &count);
         assert_int_equal(count, 12);
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t id = i % 4 < 3 ? indices[1 + i % 4] : 0, instance = i / 4, element = rate ? 1 + instance / rate : id - 3;
+            uint32_t id = i % 4 < 3 ? indices[1 + i % 4] : 0, instance = i / 4,
+                     element = rate ? 1 + instance / rate : id - 3;
             float red = element < 3 ? (float)(element + 1) / 255 : 0;
             EXPECT_FLOATS(t, got[i], ((float[]){ id, instance, red, 10 * red }), 4, 1e-6f);
         }
@@ -136,7 +141,8 @@ TEST(attributes_step_by_vertex_or_instance_and_read_zero_past_their_buffer)
 static ID3D12QueryHeap *begin_query(struct client *t, D3D12_QUERY_HEAP_TYPE heap_type, D3D12_QUERY_TYPE type)
 {
     void *heap;
-    EXPECT_OK(ID3D12Device5_CreateQueryHeap(t->device, (&(D3D12_QUERY_HEAP_DESC){ heap_type, 1 }), &IID_ID3D12QueryHeap, &heap));
+    EXPECT_OK(ID3D12Device5_CreateQueryHeap(t->device, (&(D3D12_QUERY_HEAP_DESC){ heap_type, 1 }), &IID_ID3D12QueryHeap,
+                                            &heap));
     RECORD(BeginQuery, client_own(t, heap), type, 0);
     return heap;
 }
@@ -155,7 +161,8 @@ TEST(streams_go_to_their_own_buffers_until_those_are_full)
     D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = capture_desc(&capture, "vertex.numbered", 2);
     desc.GS = load_shader(t, "stages.streams");
     desc.PrimitiveTopologyType = D3D12_PRIMITIVE_TOPOLOGY_TYPE_POINT;
-    ID3D12QueryHeap *query = begin_query(t, D3D12_QUERY_HEAP_TYPE_SO_STATISTICS, D3D12_QUERY_TYPE_SO_STATISTICS_STREAM0);
+    ID3D12QueryHeap *query =
+        begin_query(t, D3D12_QUERY_HEAP_TYPE_SO_STATISTICS, D3D12_QUERY_TYPE_SO_STATISTICS_STREAM0);
     canvas_draw(&capture.canvas, client_graphics_pipeline(t, &desc), TOPOLOGY(POINTLIST), blank, 2);
     RECORD(DrawInstanced, 6, 1, 0, 0);
     const D3D12_QUERY_DATA_SO_STATISTICS *counts = end_query(t, query, D3D12_QUERY_TYPE_SO_STATISTICS_STREAM0);
@@ -178,7 +185,8 @@ TEST(geometry_shader_instances_draw_sprites_into_layers_and_are_counted)
     struct point points[32 * 32];
     for (uint32_t i = 0; i < COUNT(points); i++)
         points[i] = at(&canvas, 2 * (i & 31) + 1, 2 * (i >> 5) + 1, 0, (float)i);
-    ID3D12QueryHeap *query = begin_query(t, D3D12_QUERY_HEAP_TYPE_PIPELINE_STATISTICS, D3D12_QUERY_TYPE_PIPELINE_STATISTICS);
+    ID3D12QueryHeap *query =
+        begin_query(t, D3D12_QUERY_HEAP_TYPE_PIPELINE_STATISTICS, D3D12_QUERY_TYPE_PIPELINE_STATISTICS);
     canvas_constant(&canvas, 1 / 16.0f, 0, 0, 0);
     canvas_draw(&canvas, canvas_adding_pipeline(&canvas, desc), TOPOLOGY(POINTLIST), points, COUNT(points));
     const D3D12_QUERY_DATA_PIPELINE_STATISTICS want = { 1024, 1024, 1024, 2048, 4096, 4096, 4096, 8192 };
@@ -197,6 +205,36 @@ TEST(occlusion_queries_count_the_samples_that_pass)
     canvas_fill(&canvas, canvas_pipeline(&canvas, "pixel.discarding"), (D3D12_RECT){ 0, 0, 90, 30 }, 0.5f, 1);
     canvas_fill(&canvas, plain, (D3D12_RECT){ 0, 0, 5, 5 }, 0, 1);
     assert_int_equal(*(const uint64_t *)end_query(t, query, D3D12_QUERY_TYPE_OCCLUSION), 4 * (60 * 30 + 40 * 30 + 25));
+}
+
+TEST(overlapping_queries_in_one_pass_count_their_own_draws)
+{
+    enum { QUERIES = 40 };
+    struct canvas canvas = make_canvas(t, 130, 8, 1, R32, 0);
+    ID3D12PipelineState *pipelines[] = { canvas_pipeline(&canvas, "pixel"), canvas_pipeline(&canvas, "pixel.deep") };
+    ID3D12Resource *results = client_buffer(t, NULL, sizeof(uint64_t[QUERIES]));
+    void *heap;
+    EXPECT_OK(ID3D12Device5_CreateQueryHeap(t->device,
+                                            (&(D3D12_QUERY_HEAP_DESC){ D3D12_QUERY_HEAP_TYPE_OCCLUSION, QUERIES }),
+                                            &IID_ID3D12QueryHeap, &heap));
+    client_own(t, heap);
+    uint64_t want[QUERIES] = { 0 };
+    /* Query i sees draws i and i + 1. */
+    for (uint32_t i = 0; i < QUERIES + 2; i++) {
+        LONG width = 1 + (LONG)random_below(130);
+        if (i < QUERIES)
+            RECORD(BeginQuery, heap, D3D12_QUERY_TYPE_OCCLUSION, i);
+        if (i == QUERIES / 2)
+            canvas_clear(&canvas);
+        canvas_fill(&canvas, pipelines[random_below(2)], (D3D12_RECT){ 0, 0, width, 3 }, 0, 1);
+        if (i - 1 < QUERIES)
+            RECORD(EndQuery, heap, D3D12_QUERY_TYPE_OCCLUSION, i - 1);
+        for (uint32_t query = i - 1; query != i + 1; query++)
+            if (query < QUERIES)
+                want[query] += 3 * (uint64_t)width;
+    }
+    RECORD(ResolveQueryData, heap, D3D12_QUERY_TYPE_OCCLUSION, 0, QUERIES, results, 0);
+    assert_memory_equal(client_read(t, results, 0, sizeof want), want, sizeof want);
 }
 
 TEST(each_view_goes_to_its_layer_unless_it_is_masked)
@@ -227,7 +265,8 @@ static uint32_t segments(const struct tessellation *kind, float factor)
 }
 
 /* The triangles must tile the domain clockwise, and divide each edge symmetrically as its factor says. */
-static uint32_t check_patch(const struct tessellation *kind, const struct point *patch, const float (*got)[4], uint32_t count, uint32_t id)
+static uint32_t check_patch(const struct tessellation *kind, const struct point *patch, const float (*got)[4],
+                            uint32_t count, uint32_t id)
 {
     double area = 0, sums[4] = { 0 };
     uint32_t used = 0, pieces[4] = { 0 };
@@ -278,7 +317,8 @@ TEST(tessellation_tiles_each_patch_whatever_its_factors)
         desc.HS = load_shader(t, kind->hull);
         desc.DS = load_shader(t, kind->domain);
         desc.PrimitiveTopologyType = D3D12_PRIMITIVE_TOPOLOGY_TYPE_PATCH;
-        canvas_draw(&capture.canvas, client_graphics_pipeline(t, &desc), TOPOLOGY(1_CONTROL_POINT_PATCHLIST), patches, PATCHES);
+        canvas_draw(&capture.canvas, client_graphics_pipeline(t, &desc), TOPOLOGY(1_CONTROL_POINT_PATCHLIST), patches,
+                    PATCHES);
         uint32_t count, used = 0;
         const float(*got)[4] = read_capture(&capture, 0, &count);
         for (uint32_t i = 0; i < PATCHES; i++)

@@ -25,8 +25,14 @@ static HRESULT run_batch(struct replay *replay, struct batch *batch)
     if (!batch->is_open)
         return clear_waiting(replay, batch);
     batch->pass.draws = batch->draws;
-    batch->pass.counters = replay->open_queries ? &replay->counters : NULL;
     HRESULT hr = replay->device->backend->raster->render(replay->stream, &batch->pass);
+    for (const struct deferred *command = batch->deferred; command && SUCCEEDED(hr); command = command->next) {
+        if (command->counters)
+            add_counters(&replay->counters, command->counters);
+        hr = command->run(replay, command->arguments);
+    }
+    if (batch->counters)
+        add_counters(&replay->counters, batch->counters);
     batch->is_open = false;
     batch->pipeline = NULL;
     arena_reset(&batch->arena);
@@ -137,6 +143,10 @@ static HRESULT open_pass(struct replay *replay, struct batch *batch, const struc
     batch->target_samples = batch->pass.samples;
     batch->pass.samples = batch->target_samples ? MAX(batch->target_samples, samples) : 0;
     batch->is_open = true;
+    batch->deferred = NULL;
+    batch->deferred_end = &batch->deferred;
+    batch->open_queries = (int)replay->open_queries;
+    batch->counters = NULL;
     /* A shader may read a read-only plane meanwhile, so its clear must reach memory first. */
     for (uint32_t i = 0; i < (targets->read_only ? TARGET_COUNT : ATTACHMENT_COUNT); i++)
         if (batch->pass.attachments[i].data && replay->device->backend->raster->takes_beginnings)
@@ -156,6 +166,11 @@ HRESULT batch_for_draw(struct replay *replay, uint32_t samples, struct batch **o
         FAILED(hr = open_pass(replay, batch, &replay->draw->targets, samples)))
         return hr;
     replay->draw->targets_changed = false;
+    if (batch->open_queries && !batch->counters) {
+        if (!(batch->counters = arena_take(&batch->arena, sizeof *batch->counters)))
+            return FAIL(E_OUTOFMEMORY, "no memory for a query's counters");
+        *batch->counters = (struct counters){ 0 };
+    }
     if (batch->pass.draw_count < batch->draw_capacity)
         return S_OK;
     uint32_t capacity = MAX(4 * batch->draw_capacity, 16);
@@ -164,6 +179,22 @@ HRESULT batch_for_draw(struct replay *replay, uint32_t samples, struct batch **o
         return FAIL(E_OUTOFMEMORY, "no memory for %u draws", capacity);
     batch->draws = draws;
     batch->draw_capacity = capacity;
+    return S_OK;
+}
+
+HRESULT replay_after_draws(struct replay *replay, int opens, HRESULT (*run)(struct replay *, const void *),
+                           const void *arguments)
+{
+    struct batch *batch = replay->held.work;
+    if (replay->held.flush != flush || !batch->is_open)
+        return run(replay, arguments);
+    struct deferred *command = *batch->deferred_end = arena_take(&batch->arena, sizeof *command);
+    if (!command)
+        return FAIL(E_OUTOFMEMORY, "no memory for a query");
+    *command = (struct deferred){ NULL, batch->counters, run, arguments };
+    batch->deferred_end = &command->next;
+    batch->open_queries += opens;
+    batch->counters = NULL;
     return S_OK;
 }
 

@@ -7,6 +7,14 @@
 
 enum { BATCH_DRAWS_MAX = 16384 };
 
+/* A command that waits for the draws before it. */
+struct deferred {
+    struct deferred *next;
+    const struct counters *counters; /* Of the draws since the one before, or NULL. */
+    HRESULT (*run)(struct replay *replay, const void *arguments);
+    const void *arguments;
+};
+
 struct batch {
     struct surface_beginning waiting[2 * ATTACHMENT_COUNT];
     uint32_t waiting_count;
@@ -18,6 +26,10 @@ struct batch {
     struct draw *draws;
     uint32_t draw_capacity;
     struct arena arena; /* For what the draws point to. */
+
+    struct deferred *deferred, **deferred_end;
+    int open_queries;          /* At the batch's end. */
+    struct counters *counters; /* Of the draws since the last deferred command. */
 
     /* Of the last draw, to share with the next. */
     const struct graphics_pipeline *pipeline;

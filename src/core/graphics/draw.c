@@ -11,7 +11,8 @@ static const char *call_name(const struct draw_arguments *arguments)
 }
 
 /* Windows goes on after such a draw, and programs rely on that. */
-#define DRAW_NOTHING(arguments, format, ...) FAIL(S_OK, "%s draws nothing: " format, call_name(arguments), ##__VA_ARGS__)
+#define DRAW_NOTHING(arguments, format, ...) \
+    FAIL(S_OK, "%s draws nothing: " format, call_name(arguments), ##__VA_ARGS__)
 
 /* The bytes of a view that lie in its allocation. A view at address 0 is empty. */
 static HRESULT resolve_view(const struct replay *replay, uint64_t address, uint64_t size, const char *what,
@@ -40,7 +41,8 @@ static HRESULT make_attributes(const struct replay *replay, struct batch *batch,
         if (span.size && end <= span.size)
             attributes[i] =
                 (struct attribute){ span.data + source->offset, view->StrideInBytes,
-                                    view->StrideInBytes ? (uint32_t)(span.size - end) / view->StrideInBytes + 1 : UINT32_MAX };
+                                    view->StrideInBytes ? (uint32_t)(span.size - end) / view->StrideInBytes + 1
+                                                        : UINT32_MAX };
     }
     return S_OK;
 }
@@ -71,9 +73,9 @@ static HRESULT take_stream_targets(const struct replay *replay, struct batch *ba
             continue;
         struct span span;
         HRESULT hr = resolve_view(replay, view->BufferLocation, view->SizeInBytes, "a stream output buffer", &span);
-        if (FAILED(hr) || FAILED(hr = replay_resolve(replay, view->BufferFilledSizeLocation, sizeof(uint32_t),
-                                                     "a stream output buffer's BufferFilledSizeLocation",
-                                                     &targets[i].filled)))
+        if (FAILED(hr) ||
+            FAILED(hr = replay_resolve(replay, view->BufferFilledSizeLocation, sizeof(uint32_t),
+                                       "a stream output buffer's BufferFilledSizeLocation", &targets[i].filled)))
             return hr;
         targets[i].data = span.data;
         targets[i].size = span.size;
@@ -155,8 +157,8 @@ static HRESULT add_draw(struct replay *replay, const struct graphics_pipeline *p
     if (FAILED(hr = batch_for_draw(replay, samples, &batch)))
         return hr;
     if (samples < batch->target_samples && pipeline->state.rasterizes)
-        return DRAW_NOTHING(arguments, "the pipeline's SampleDesc.Count is %u, but the targets have %u samples", samples,
-                            batch->target_samples);
+        return DRAW_NOTHING(arguments, "the pipeline's SampleDesc.Count is %u, but the targets have %u samples",
+                            samples, batch->target_samples);
     if (FAILED(hr = copy_state(replay, batch, pipeline, view, call_name(arguments))))
         return hr;
     struct draw *draw = &batch->draws[batch->pass.draw_count];
@@ -166,7 +168,9 @@ static HRESULT add_draw(struct replay *replay, const struct graphics_pipeline *p
         .launch = make_launch(replay, batch, pipeline),
         .settings = batch->settings,
         .attributes = batch->attributes,
-        .cut_index = arguments->indexed && topology_is_strip(topology_shape(topology)) ? cut_index(replay, pipeline) : 0,
+        .counters = batch->counters,
+        .cut_index =
+            arguments->indexed && topology_is_strip(topology_shape(topology)) ? cut_index(replay, pipeline) : 0,
         .topology = topology,
         .vertex_count = arguments->count,
         .instance_count = arguments->instance_count,
@@ -189,7 +193,8 @@ static bool takes_topology(const struct graphics_pipeline *pipeline, uint32_t to
     /* Hardware lets a hull shader declare any number of control points. */
     if (pipeline->state.stages & 1 << RUN_HULL)
         return corners;
-    return pipeline->geometry_corners ? corners == pipeline->geometry_corners : corners && topology < TOPOLOGY_FIRST_PATCH;
+    return pipeline->geometry_corners ? corners == pipeline->geometry_corners
+                                      : corners && topology < TOPOLOGY_FIRST_PATCH;
 }
 
 static HRESULT run_draw(struct replay *replay, const void *data)
@@ -221,9 +226,9 @@ void weft_record_draw(struct recorder *recorder, const struct draw_arguments *ar
 
 HRESULT replay_draw(struct replay *replay, const D3D12_DRAW_ARGUMENTS *arguments)
 {
-    return run_draw(replay, &(struct draw_arguments){ arguments->VertexCountPerInstance, arguments->InstanceCount, 0,
-                                                      arguments->StartVertexLocation,
-                                                      arguments->StartInstanceLocation });
+    return run_draw(replay,
+                    &(struct draw_arguments){ arguments->VertexCountPerInstance, arguments->InstanceCount, 0,
+                                              arguments->StartVertexLocation, arguments->StartInstanceLocation });
 }
 
 HRESULT replay_draw_indexed(struct replay *replay, const D3D12_DRAW_INDEXED_ARGUMENTS *arguments)

@@ -49,7 +49,8 @@ static uint32_t job_primitives(const struct draw *draw)
 static uint32_t plan_job(struct planner *planner, struct group *group, struct piece *pieces)
 {
     uint32_t count = 0;
-    for (uint32_t share = 0; share < PIECE_PRIMITIVES / 2 && count < JOB_PIECES && planner->draw < planner->pass->draw_count;) {
+    for (uint32_t share = 0;
+         share < PIECE_PRIMITIVES / 2 && count < JOB_PIECES && planner->draw < planner->pass->draw_count;) {
         const struct draw *draw = &planner->pass->draws[planner->draw];
         if (!planner->has_begun)
             planner->cursor = cursor_at_start(draw);
@@ -82,7 +83,8 @@ static void run_jobs(struct worker *worker, void *context)
     struct group *group = context;
     if ((worker->out_of_memory |= !worker_reserve_bins(worker)))
         return;
-    for (uint32_t job; group->bytes < GROUP_BYTES && !cpu_must_stop(group->renderer->stream) && (job = group->next++) < group->job_count;) {
+    for (uint32_t job; group->bytes < GROUP_BYTES && !cpu_must_stop(group->renderer->stream) &&
+                       (job = group->next++) < group->job_count;) {
         size_t before = worker->arena.at.used;
         worker->order = (uint64_t)(group->first_order + job) << 32;
         for (uint32_t i = group->job_starts[job]; i < group->job_starts[job + 1]; i++)
@@ -114,7 +116,6 @@ static bool prepare_tile(struct worker *worker)
     tile->renderer = worker->renderer;
     tile->pass = pass;
     tile->watch = &worker->watch;
-    tile->counters = pass->counters ? &worker->counters : NULL;
     tile->resolved = tile->storage;
     tile->written_colors = 0;
     for (uint32_t i = 0; i < ATTACHMENT_COUNT; i++) {
@@ -189,7 +190,10 @@ static void end_round(struct renderer *renderer, bool is_last)
             arena_reset(&renderer->workers[i]->arena);
 }
 
-static bool can_go_on(const struct renderer *renderer) { return !renderer->out_of_memory && !cpu_must_stop(renderer->stream); }
+static bool can_go_on(const struct renderer *renderer)
+{
+    return !renderer->out_of_memory && !cpu_must_stop(renderer->stream);
+}
 
 static void run_rounds(struct renderer *renderer, struct piece *pieces)
 {
@@ -209,20 +213,6 @@ static void run_rounds(struct renderer *renderer, struct piece *pieces)
         end_round(renderer, true);
 }
 
-static void gather_counters(struct renderer *renderer)
-{
-    const struct pass *pass = renderer->pass;
-    for (uint32_t i = 0; i < renderer->worker_count; i++) {
-        struct worker *worker = renderer->workers[i];
-        if (worker && pass->counters)
-            add_counters(pass->counters, &worker->counters);
-        if (worker)
-            worker->counters = (struct counters){ 0 };
-    }
-    for (uint32_t i = 0; pass->counters && i < pass->draw_count; i++)
-        pass->counters->pipeline.IAVertices += (uint64_t)pass->draws[i].vertex_count * pass->draws[i].instance_count;
-}
-
 static HRESULT prepare(struct renderer *renderer, struct stream *stream, const struct pass *pass)
 {
     renderer->stream = stream;
@@ -238,8 +228,11 @@ static HRESULT prepare(struct renderer *renderer, struct stream *stream, const s
     arena_reset(&renderer->arena);
     renderer->resolvers = arena_take(&renderer->arena, pass->resolve_count * sizeof *renderer->resolvers);
     renderer->out_of_memory = renderer->tile_count > renderer->bin_capacity || !renderer->resolvers;
-    for (uint32_t i = 0; i < pass->draw_count; i++)
-        cpu_prepare_launch(stream, pass->draws[i].launch);
+    for (const struct draw *draw = pass->draws; draw < pass->draws + pass->draw_count; draw++) {
+        cpu_prepare_launch(stream, draw->launch);
+        if (draw->counters)
+            draw->counters->pipeline.IAVertices += (uint64_t)draw->vertex_count * draw->instance_count;
+    }
     HRESULT hr = S_OK;
     for (uint32_t i = 0; i < pass->resolve_count && SUCCEEDED(hr) && !renderer->out_of_memory; i++) {
         const struct resolve *resolve = pass->resolves[i].resolve;
@@ -261,9 +254,10 @@ static HRESULT render(struct stream *stream, const struct pass *pass)
         run_rounds(renderer, pieces);
     if (renderer->out_of_memory)
         hr = FAIL(E_OUTOFMEMORY, "no memory to render a pass of %u draws", pass->draw_count);
-    gather_counters(renderer);
     renderer_return(stream->device, renderer);
     return FAILED(hr) ? hr : watchdog_check(cpu_device(stream->device)->watchdog);
 }
 
-const struct raster_ops cpu_raster = { .program_create = graphics_program_create, .takes_beginnings = true, .render = render };
+const struct raster_ops cpu_raster = { .program_create = graphics_program_create,
+                                       .takes_beginnings = true,
+                                       .render = render };

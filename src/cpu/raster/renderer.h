@@ -71,9 +71,9 @@ struct bin_slot {
 
 struct worker {
     struct renderer *renderer;
-    struct arena arena;   /* Vertices, primitives and runs, for the round. */
-    struct arena scratch; /* For a piece. */
-    struct counters counters;
+    struct arena arena;       /* Vertices, primitives and runs, for the round. */
+    struct arena scratch;     /* For a piece. */
+    struct counters counters; /* Of the piece. */
     struct watch watch;
     bool out_of_memory;
 

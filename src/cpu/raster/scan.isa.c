@@ -273,7 +273,7 @@ INLINE struct fragment *scan_cell(struct tile *restrict tile, const struct primi
     if (variant.tests != SCAN_UNTESTED && tile->writes_depth)
         tile->farthest[cell] = __builtin_reduce_max(farthest);
     for (uint32_t word = 0; variant.is_general && tile->counts_samples && 4 * word < variant.samples; word++)
-        tile->counters->samples_passed += __builtin_popcountll(coverage[word]);
+        tile->passed += __builtin_popcountll(coverage[word]);
     if (variant.samples > 4)
         return list_quads(next, primitive, cell, coverage, rasterized);
     *next = (struct fragment){ primitive, cell, coverage[0], rasterized[0] };
@@ -352,7 +352,7 @@ void choose_scan(struct tile *tile)
     int32_t flip = tests->depth.greater ? -1 : tests->depth.less ? 0 : tile->flip;
     tile->tests = early_tests(state, tests);
     tile->writes_depth = tests->writes_depth && !state->late_tests;
-    tile->counts_samples = tile->counters && !state->late_tests;
+    tile->counts_samples = tile->draw->counters && !state->late_tests;
     tile->tests_coarsely = tile->tests != SCAN_UNTESTED && is_ordered && !tests->writes_stencil;
     if (tile->tests_coarsely && (!tile->knows_farthest || flip != tile->flip))
         find_farthest(tile, flip);

@@ -56,6 +56,7 @@ struct shading {
     const struct draw *draw;
     wave_function *kernel;
     bool may_overlap;
+    uint64_t invocations;
 };
 
 /* How many of the quads, up to four, can run together: no two may merge into the same sample. */
@@ -77,7 +78,7 @@ static uint32_t count_invocations(const struct graphics_state *state, uint64_t c
     return __builtin_popcountll(coverage);
 }
 
-static void run_wave(const struct shading *shading, struct quad *quads, uint32_t count)
+static void run_wave(struct shading *shading, struct quad *quads, uint32_t count)
 {
     const struct graphics_state *state = shading->draw->state;
     struct tile *tile = shading->tile;
@@ -87,8 +88,8 @@ static void run_wave(const struct shading *shading, struct quad *quads, uint32_t
             padded[i] = quads[MIN(i, count - 1)];
         quads = padded;
     }
-    for (uint32_t i = 0; tile->counters && i < count; i++)
-        tile->counters->pipeline.PSInvocations += count_invocations(state, quads[i].coverage);
+    for (uint32_t i = 0; shading->draw->counters && i < count; i++)
+        shading->invocations += count_invocations(state, quads[i].coverage);
     watch_beat(tile->watch);
     if (!state->per_sample) {
         shading->kernel(shading->draw->launch, &tile->view, quads, NULL, (1u << 4 * count) - 1);
@@ -104,7 +105,7 @@ static void run_wave(const struct shading *shading, struct quad *quads, uint32_t
 }
 
 /* Runs waves until no more than `spare` quads are left, moves those to the front, and returns their number. */
-static uint32_t run_waves(const struct shading *shading, struct quad *quads, uint32_t count, uint32_t spare)
+static uint32_t run_waves(struct shading *shading, struct quad *quads, uint32_t count, uint32_t spare)
 {
     uint32_t done = 0;
     while (count - done > spare) {
@@ -132,9 +133,10 @@ static void shade_span(struct tile *tile, const struct fragment_span *span)
     const struct draw *draw = span->draw;
     const struct graphics_state *state = draw->state;
     const struct depth_stencil *tests = &draw->settings->depth_stencil;
-    const struct shading shading = { tile, draw, ((const struct graphics_program *)draw->program)->kernels[RUN_PIXEL],
-                                     !is_opaque(tile, state) };
+    struct shading shading = { tile, draw, ((const struct graphics_program *)draw->program)->kernels[RUN_PIXEL],
+                               !is_opaque(tile, state) };
     tile->view.draw = draw;
+    memset(tile->view.passed, 0, sizeof tile->view.passed);
     for (uint32_t i = 0, targets = bound_targets(tile, state); i < TARGET_COUNT; i++)
         tile->view.colors[i] = targets >> i & 1 ? tile->planes[i] : NULL;
     tile->view.depth = tests->tests_depth || tests->tests_bounds ? tile->planes[ATTACHMENT_DEPTH] : NULL;
@@ -167,6 +169,10 @@ static void shade_span(struct tile *tile, const struct fragment_span *span)
             count = run_waves(&shading, quads, count, 3);
     }
     run_waves(&shading, quads, count, 0);
+    if (draw->counters) {
+        count_up(&draw->counters->pipeline.PSInvocations, shading.invocations);
+        count_up(&draw->counters->samples_passed, __builtin_reduce_add(*(i32x16 *)tile->view.passed));
+    }
 }
 
 void shade_fragments(struct tile *tile)
@@ -179,9 +185,6 @@ void shade_fragments(struct tile *tile)
         for (uint32_t i = 0; i < tile->span_count; i++)
             if (tile->spans[i].first < tile->spans[i + 1].first)
                 shade_span(tile, &tile->spans[i]);
-        for (uint32_t i = 0; tile->counters && i < COUNT(tile->view.passed); i++)
-            tile->counters->samples_passed += tile->view.passed[i];
-        memset(tile->view.passed, 0, sizeof tile->view.passed);
     }
     tile->fragment_count = tile->span_count = tile->primitive_count = 0;
 }

@@ -199,6 +199,8 @@ void run_piece(struct worker *worker, const struct piece *piece)
 {
     const struct draw *draw = worker->draw = &worker->renderer->pass->draws[piece->draw];
     worker->draw_index = piece->draw;
+    if (draw->counters)
+        worker->counters = (struct counters){ 0 };
     struct checkpoint before = checkpoint(worker);
     uint32_t corner_count = topology_shape(draw->topology).corners, total = piece->count * corner_count;
     uint32_t *corners = SCRATCH(worker, uint32_t, total), *primitive_ids = SCRATCH(worker, uint32_t, piece->count);
@@ -221,4 +223,6 @@ void run_piece(struct worker *worker, const struct piece *piece)
             run_geometry(worker, &mesh);
     }
     roll_back(worker, &before);
+    if (draw->counters)
+        add_counters(draw->counters, &worker->counters);
 }

@@ -37,7 +37,6 @@ struct tile {
     const struct renderer *renderer;
     const struct pass *pass;
     struct watch *watch;
-    struct counters *counters; /* NULL when nothing counts. */
     int32_t x, y;
     uint32_t layer;
     uint32_t *planes[ATTACHMENT_COUNT], *resolved;
@@ -49,6 +48,7 @@ struct tile {
     void (*scan)(struct tile *tile, const struct primitive *primitive);
     enum scan_tests tests;
     bool writes_depth, tests_coarsely, lists_fragments, lists_rasterized, counts_samples;
+    uint64_t passed;   /* Samples, if they are counted. */
     int32_t is_strict; /* 1 when an equal depth fails. */
     struct depth_stencil depth_stencil;
     int32_t sample_x[SAMPLES_MAX], sample_y[SAMPLES_MAX]; /* In sixteenths of a pixel. */
@@ -69,6 +69,11 @@ struct tile {
     size_t words; /* That follow. */
     _Alignas(64) uint32_t storage[];
 };
+
+static inline void count_up(uint64_t *counter, uint64_t amount)
+{
+    __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+}
 
 static inline uint32_t attachment_words(const struct attachment *attachment)
 {

@@ -14,6 +14,13 @@ static void open_span(struct tile *tile)
         tile->spans[tile->span_count++] = (struct fragment_span){ tile->draw, tile->fragment_count };
 }
 
+static void end_draw(struct tile *tile)
+{
+    if (tile->passed)
+        count_up(&tile->draw->counters->samples_passed, tile->passed);
+    tile->passed = 0;
+}
+
 static void begin_draw(struct tile *tile, const struct draw *draw)
 {
     const struct draw *last = tile->draw;
@@ -21,8 +28,9 @@ static void begin_draw(struct tile *tile, const struct draw *draw)
     /* Listed fragments that are tested late need the depths as they are now, and may change them. */
     if (tile->span_count == SPANS_MAX || (last && last->state->late_tests && last->state != draw->state))
         shade_fragments(tile);
+    end_draw(tile);
     tile->draw = draw;
-    if (!last || last->settings != draw->settings) {
+    if (!last || last->settings != draw->settings || !last->counters != !draw->counters) {
         begin_attachments(tile, (tests->tests_depth | tests->tests_bounds) << ATTACHMENT_DEPTH |
                                     tests->tests_stencil << ATTACHMENT_STENCIL);
         tile->lists_fragments = is_shaded(draw);
@@ -89,6 +97,7 @@ void ISA_NAME(draw_tile)(struct worker *worker, uint32_t number, const struct ru
     tile->knows_farthest = false;
     for (const struct run *run = runs; run; run = run->next)
         draw_run(tile, run);
+    end_draw(tile);
     shade_fragments(tile);
     end_attachments(tile);
 }

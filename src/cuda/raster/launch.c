@@ -15,6 +15,14 @@ void *reserve_buffer(struct renderer *renderer, enum buffer buffer, size_t size)
     return memory;
 }
 
+void *zeroed_buffer(struct renderer *renderer, enum buffer buffer, size_t size)
+{
+    void *memory = reserve_buffer(renderer, buffer, size);
+    if (SUCCEEDED(renderer->status))
+        renderer->status = CUDA(cuMemsetD8Async, memory, 0, size, cuda_stream(renderer->stream));
+    return memory;
+}
+
 void *upload_buffer(struct renderer *renderer, enum buffer buffer, const void *data, size_t size)
 {
     void *memory = reserve_buffer(renderer, buffer, size);
@@ -56,8 +64,14 @@ void launch_resolve(struct renderer *renderer, const struct pass_resolve *end)
     const struct resolve *resolve = end->resolve;
     const struct attachment *from = &renderer->pass->attachments[end->attachment];
     const struct resolve_constants constants = { resolve->format, renderer->pass->samples, resolve->mode };
-    const struct resolve_arguments arguments = { { from->surface, from->data }, { resolve->to, end->to }, end->layer,
-        resolve->box[0], resolve->box[1], resolve->box[2] - resolve->box[0], resolve->to_x, resolve->to_y };
+    const struct resolve_arguments arguments = { { from->surface, from->data },
+                                                 { resolve->to, end->to },
+                                                 end->layer,
+                                                 resolve->box[0],
+                                                 resolve->box[1],
+                                                 resolve->box[2] - resolve->box[0],
+                                                 resolve->to_x,
+                                                 resolve->to_y };
     struct cuda_grid grid = cuda_threads(arguments.width, STAGE_THREADS);
     grid.blocks[1] = resolve->box[3] - resolve->box[1];
     const struct program_desc desc = { "resolve_kernel", NULL, &constants, sizeof constants };

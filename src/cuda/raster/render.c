@@ -43,16 +43,20 @@ static const struct graphics_state *pack_round(const struct round *round, struct
     state.copies = pack(parcel, state.copies, state.copy_count * sizeof *state.copies);
     const struct graphics_state *gpu_state = pack(parcel, &state, sizeof state);
     for (uint32_t i = 0; i < round->piece_count; i++) {
-        const struct draw *draw = &round->pieces[i].draw, *last = i ? &round->pieces[i - 1].draw : NULL, before = packed;
+        const struct draw *draw = &round->pieces[i].draw, *last = i ? &round->pieces[i - 1].draw : NULL,
+                          before = packed;
         packed = *draw;
         packed.state = gpu_state;
         packed.launch = pack(parcel, draw->launch, state.launch_bytes);
-        packed.settings = last && last->settings == draw->settings ? before.settings
-                                                                   : pack(parcel, draw->settings, settings_bytes(draw->settings));
+        packed.settings = last && last->settings == draw->settings
+                              ? before.settings
+                              : pack(parcel, draw->settings, settings_bytes(draw->settings));
         packed.attributes = last && last->attributes == draw->attributes
                                 ? before.attributes
                                 : pack(parcel, draw->attributes, state.attribute_count * sizeof *draw->attributes);
-        packed.stream_targets = draw->stream_targets ? pack(parcel, draw->stream_targets, STREAM_COUNT * sizeof *draw->stream_targets) : NULL;
+        packed.stream_targets = draw->stream_targets
+                                    ? pack(parcel, draw->stream_targets, STREAM_COUNT * sizeof *draw->stream_targets)
+                                    : NULL;
         if (parcel->host) {
             struct gpu_piece *piece = &((struct gpu_piece *)parcel->host)[i];
             *piece = round->pieces[i];
@@ -69,7 +73,8 @@ static void end_round(struct renderer *renderer, struct round *round)
     struct parcel parcel = { 0 };
     pack_round(round, &parcel);
     size_t size = parcel.size;
-    parcel = (struct parcel){ host_memory(renderer, size), reserve_buffer(renderer, BUFFER_DRAWS, size + sizeof(struct launch)) };
+    parcel = (struct parcel){ host_memory(renderer, size),
+                              reserve_buffer(renderer, BUFFER_DRAWS, size + sizeof(struct launch)) };
     if (SUCCEEDED(renderer->status)) {
         renderer->gpu_state = pack_round(round, &parcel);
         renderer->draws.pieces = upload_buffer(renderer, BUFFER_DRAWS, parcel.host, size);
@@ -112,10 +117,11 @@ static bool can_join(const struct round *round, const struct draw *draw, uint32_
            !draw->stream_targets && !runs_after(draw->state, RUN_VERTEX);
 }
 
-static void add_draw(struct renderer *renderer, struct round *round, const struct draw *draw)
+static void add_draw(struct renderer *renderer, struct round *round, const struct draw *draw,
+                     struct gpu_counters *counters)
 {
     struct topology_shape shape = topology_shape(draw->topology);
-    struct gpu_piece piece = { *draw, .per_instance = topology_primitives(shape, draw->vertex_count) };
+    struct gpu_piece piece = { *draw, counters, .per_instance = topology_primitives(shape, draw->vertex_count) };
     uint32_t most = round_primitives(renderer, draw);
     cuda_prepare_launch(renderer->stream, draw->launch);
     if (draw->cut_index) {
@@ -123,9 +129,9 @@ static void add_draw(struct renderer *renderer, struct round *round, const struc
         find_strips(renderer, &piece);
     }
     uint64_t total = (uint64_t)piece.per_instance * draw->instance_count;
-    renderer->host_counters.pipeline.IAVertices += (uint64_t)draw->vertex_count * draw->instance_count;
-    renderer->host_counters.pipeline.IAPrimitives += total;
-    renderer->host_counters.pipeline.VSInvocations += total * shape.corners;
+    COUNT_ON_HOST(draw, IAVertices, (uint64_t)draw->vertex_count * draw->instance_count);
+    COUNT_ON_HOST(draw, IAPrimitives, total);
+    COUNT_ON_HOST(draw, VSInvocations, total * shape.corners);
     for (uint64_t done = 0; done < total && SUCCEEDED(renderer->status); done += piece.count) {
         if (round->piece_count && !can_join(round, draw, most))
             end_round(renderer, round);
@@ -138,20 +144,33 @@ static void add_draw(struct renderer *renderer, struct round *round, const struc
     }
 }
 
-static void gather_counters(struct renderer *renderer)
+/* The GPU has counters for every draw of a pass in which any is counted. */
+static struct gpu_counters *clear_counters(struct renderer *renderer)
 {
-    struct gpu_counters gpu;
-    struct counters *counters = &renderer->host_counters;
-    if (!read_back(renderer, &gpu, renderer->counters, sizeof gpu))
-        return;
-    counters->samples_passed = gpu.samples_passed;
-    counters->pipeline.PSInvocations = gpu.pixel_invocations;
-    counters->pipeline.GSPrimitives = gpu.emitted;
-    counters->pipeline.CInvocations = gpu.rasterized;
-    counters->pipeline.CPrimitives = gpu.unclipped;
-    for (uint32_t i = 0; i < STREAM_COUNT; i++)
-        counters->streams[i] = (D3D12_QUERY_DATA_SO_STATISTICS){ gpu.streamed[i], gpu.stream_wanted[i] };
-    add_counters(renderer->pass->counters, counters);
+    const struct pass *pass = renderer->pass;
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < pass->draw_count; i++)
+        bytes = pass->draws[i].counters ? pass->draw_count * sizeof(struct gpu_counters) : bytes;
+    return bytes ? zeroed_buffer(renderer, BUFFER_COUNTERS, bytes) : NULL;
+}
+
+static void gather_counters(struct renderer *renderer, const struct gpu_counters *on_gpu)
+{
+    const struct pass *pass = renderer->pass;
+    struct gpu_counters *all = host_memory(renderer, pass->draw_count * sizeof *all);
+    bool is_read = all && read_back(renderer, all, on_gpu, pass->draw_count * sizeof *all);
+    for (uint32_t i = 0; is_read && i < pass->draw_count; i++) {
+        struct counters counters = { all[i].samples_passed,
+                                     { .GSPrimitives = all[i].emitted,
+                                       .CInvocations = all[i].rasterized,
+                                       .CPrimitives = all[i].unclipped,
+                                       .PSInvocations = all[i].pixel_invocations } };
+        for (uint32_t k = 0; k < STREAM_COUNT; k++)
+            counters.streams[k] = (D3D12_QUERY_DATA_SO_STATISTICS){ all[i].streamed[k], all[i].stream_wanted[k] };
+        if (pass->draws[i].counters)
+            add_counters(pass->draws[i].counters, &counters);
+    }
+    free(all);
 }
 
 static HRESULT render(struct stream *stream, const struct pass *pass)
@@ -160,16 +179,15 @@ static HRESULT render(struct stream *stream, const struct pass *pass)
     uint64_t words = MAX(BIN_BYTES / sizeof(uint32_t) / MAX(bins, 1), 1);
     struct renderer renderer = { stream, pass, S_OK, MIN(words * 32 * GROUP_SLOTS, ROUND_SLOTS) };
     struct round round = { host_memory(&renderer, MIN(pass->draw_count, ROUND_PIECES) * sizeof *round.pieces) };
-    if (pass->counters)
-        renderer.counters = upload_buffer(&renderer, BUFFER_COUNTERS, &(struct gpu_counters){ 0 }, sizeof(struct gpu_counters));
+    struct gpu_counters *counters = clear_counters(&renderer);
     for (uint32_t i = 0; i < pass->draw_count && SUCCEEDED(renderer.status); i++)
-        add_draw(&renderer, &round, &pass->draws[i]);
+        add_draw(&renderer, &round, &pass->draws[i], pass->draws[i].counters ? &counters[i] : NULL);
     end_round(&renderer, &round);
     free(round.pieces);
     for (uint32_t i = 0; i < pass->resolve_count; i++)
         launch_resolve(&renderer, &pass->resolves[i]);
-    if (pass->counters)
-        gather_counters(&renderer);
+    if (counters)
+        gather_counters(&renderer, counters);
     return renderer.status;
 }
 

@@ -45,8 +45,6 @@ struct renderer {
     const struct pass *pass;
     HRESULT status; /* After a failure, nothing more is launched. */
     uint32_t most_slots;
-    struct gpu_counters *counters;
-    struct counters host_counters;
 
     /* The round's. */
     const struct draw *draw;             /* Its first. */
@@ -55,8 +53,11 @@ struct renderer {
     struct round_draws draws;
 };
 
+#define COUNT_ON_HOST(draw, statistic, amount) ((draw)->counters ? (draw)->counters->pipeline.statistic += (amount) : 0)
+
 /* launch.c. What they return is of no use once the renderer has failed. */
 void *reserve_buffer(struct renderer *renderer, enum buffer buffer, size_t size);
+void *zeroed_buffer(struct renderer *renderer, enum buffer buffer, size_t size);
 void *upload_buffer(struct renderer *renderer, enum buffer buffer, const void *data, size_t size);
 bool read_back(struct renderer *renderer, void *host, const void *from, size_t size);
 /* Zeroed. NULL fails the renderer. */

@@ -8,7 +8,8 @@
 
 enum { ROUND_VERTEX_BYTES = 512 << 20, ROUND_PATCHES = 1 << 14, DOMAIN_POINTS = 1 << 17 };
 
-#define RESERVE(renderer, buffer, type, count) ((type *)reserve_buffer(renderer, buffer, (size_t)(count) * sizeof(type)))
+#define RESERVE(renderer, buffer, type, count) \
+    ((type *)reserve_buffer(renderer, buffer, (size_t)(count) * sizeof(type)))
 #define UPLOAD(renderer, buffer, array, count) upload_buffer(renderer, buffer, array, (size_t)(count) * sizeof *(array))
 
 /* So many items, each of which has `vertices` of a stage. */
@@ -40,7 +41,9 @@ static void run_stage(struct renderer *renderer, enum pipeline_stage stage, stru
 static void stream_mesh(struct renderer *renderer, const struct mesh *mesh, uint32_t stream)
 {
     const struct stream_arguments arguments = { *mesh, &renderer->draws.pieces->draw, stream,
-        RESERVE(renderer, BUFFER_STREAM_SUMS, uint32_t, divide_up(mesh->count, GROUP_SLOTS) + 1), renderer->counters };
+                                                RESERVE(renderer, BUFFER_STREAM_SUMS, uint32_t,
+                                                        divide_up(mesh->count, GROUP_SLOTS) + 1),
+                                                renderer->first_piece->counters };
     launch_plain(renderer, "stream_count_kernel", mesh->count, &arguments, sizeof arguments);
     launch_plain(renderer, "stream_sum_kernel", 1, &arguments, sizeof arguments);
     launch_plain(renderer, "stream_write_kernel", mesh->count, &arguments, sizeof arguments);
@@ -51,7 +54,8 @@ static void finish_mesh(struct renderer *renderer, const struct mesh *mesh, uint
 {
     if (is_streamed(renderer->draw->state, stream))
         stream_mesh(renderer, mesh, stream);
-    for (uint32_t first = 0; is_rasterized(renderer->draw->state, stream) && first < mesh->count; first += renderer->most_slots) {
+    for (uint32_t first = 0; is_rasterized(renderer->draw->state, stream) && first < mesh->count;
+         first += renderer->most_slots) {
         struct mesh part = *mesh;
         part.corners += (size_t)first * mesh->corner_count;
         part.ids = mesh->ids ? mesh->ids + first : NULL;
@@ -71,13 +75,18 @@ static void run_geometry_part(struct renderer *renderer, const struct mesh *in, 
                                .emitted = RESERVE(renderer, BUFFER_EMITTED, uint32_t, invocations) };
     uint32_t *corners = RESERVE(renderer, BUFFER_EMITTED_CORNERS, uint32_t, (size_t)room * state->geometry.corners);
     run_stage(renderer, RUN_GEOMETRY, &work, invocations, room);
-    renderer->host_counters.pipeline.GSInvocations += invocations;
+    COUNT_ON_HOST(renderer->draw, GSInvocations, invocations);
     for (uint32_t stream = 0; room && stream < STREAM_COUNT; stream++) {
         if (stream && !is_streamed(state, stream) && !is_rasterized(state, stream))
             continue;
-        const struct emitted_arguments arguments = { renderer->gpu_state, work.out, work.emitted, room, stream, corners, renderer->counters };
+        const struct emitted_arguments arguments = {
+            renderer->gpu_state, work.out, work.emitted, room, stream, corners, renderer->first_piece->counters
+        };
         launch_plain(renderer, "emitted_kernel", room, &arguments, sizeof arguments);
-        finish_mesh(renderer, &(struct mesh){ work.out, work.projected, work.outcodes, corners, NULL, state->geometry.corners, room }, stream);
+        finish_mesh(
+            renderer,
+            &(struct mesh){ work.out, work.projected, work.outcodes, corners, NULL, state->geometry.corners, room },
+            stream);
     }
 }
 
@@ -106,8 +115,9 @@ static void run_domain(struct renderer *renderer, struct stage_work work, struct
     run_stage(renderer, RUN_DOMAIN, &work, domain->point_count, domain->point_count);
     if (SUCCEEDED(renderer->status))
         run_geometry(renderer, &(struct mesh){ work.out, work.projected, work.outcodes, corners, ids,
-                                               tessellator_corners(&renderer->draw->state->tessellator), domain->primitive_count });
-    renderer->host_counters.pipeline.DSInvocations += domain->point_count;
+                                               tessellator_corners(&renderer->draw->state->tessellator),
+                                               domain->primitive_count });
+    COUNT_ON_HOST(renderer->draw, DSInvocations, domain->point_count);
     domain_clear(domain);
 }
 
@@ -116,14 +126,16 @@ static void run_tessellation(struct renderer *renderer, const struct mesh *patch
 {
     const struct graphics_state *state = renderer->draw->state;
     const struct gpu_piece *piece = renderer->first_piece;
-    struct stage_work work = { .ids = patches->ids, .vertices = patches->vertices, .corners = patches->corners,
+    struct stage_work work = { .ids = patches->ids,
+                               .vertices = patches->vertices,
+                               .corners = patches->corners,
                                .corner_count = patches->corner_count };
     uint32_t points = patches->count * state->tessellator.control_points;
     run_stage(renderer, RUN_HULL, &work, points, MAX(points, patches->count));
     work.control_points = work.out;
     run_stage(renderer, RUN_PATCH, &work, patches->count, patches->count);
     work.patch_constants = work.out;
-    renderer->host_counters.pipeline.HSInvocations += patches->count;
+    COUNT_ON_HOST(renderer->draw, HSInvocations, patches->count);
 
     size_t words = state->words[RUN_PATCH], bytes = patches->count * words * sizeof(uint32_t);
     uint32_t *constants = host_memory(renderer, bytes);
@@ -162,9 +174,12 @@ void run_round(struct renderer *renderer, uint32_t piece_count, uint32_t slot_co
     };
     launch_plain(renderer, "assemble_kernel", vertex_count, &arguments, sizeof arguments);
     renderer->draws.group_pieces = piece_count > 1 ? arguments.group_pieces : NULL;
-    struct stage_work work = { .ids = arguments.vertex_ids, .owners = arguments.instances, .corner_count = corner_count };
+    struct stage_work work = { .ids = arguments.vertex_ids,
+                               .owners = arguments.instances,
+                               .corner_count = corner_count };
     run_stage(renderer, RUN_VERTEX, &work, vertex_count, vertex_count);
-    const struct mesh mesh = { work.out, work.projected, work.outcodes, arguments.corners, arguments.primitive_ids, corner_count, slot_count };
+    const struct mesh mesh = { work.out,     work.projected, work.outcodes, arguments.corners, arguments.primitive_ids,
+                               corner_count, slot_count };
     if (FAILED(renderer->status))
         return;
     if (draw->state->stages & 1 << RUN_HULL)

@@ -7,16 +7,15 @@
 enum { ROOMY_SLOTS = 16384 };
 
 /* False when there was too little room, and `bins->capacity` is now enough. */
-static bool set_up(struct renderer *renderer, const struct mesh *mesh, struct bins *bins, struct gpu_counters *counters)
+static bool set_up(struct renderer *renderer, const struct mesh *mesh, struct bins *bins, bool is_repeated)
 {
     size_t bytes = sizeof(uint32_t) * (1 + (size_t)bins->columns * bins->rows * renderer->pass->layers * bins->words);
-    uint32_t *words = reserve_buffer(renderer, BUFFER_BINS, bytes), wanted = 0;
+    uint32_t *words = zeroed_buffer(renderer, BUFFER_BINS, bytes), wanted = 0;
     bins->primitives = reserve_buffer(renderer, BUFFER_PRIMITIVES, bins->capacity * sizeof(struct primitive));
     if (FAILED(renderer->status))
         return true;
     bins->bits = words + 1;
-    renderer->status = CUDA(cuMemsetD8Async, words, 0, bytes, cuda_stream(renderer->stream));
-    const struct setup_arguments arguments = { *mesh, renderer->draws, *bins, counters };
+    const struct setup_arguments arguments = { *mesh, renderer->draws, *bins, is_repeated };
     launch_plain(renderer, "setup_kernel", mesh->count, &arguments, sizeof arguments);
     if (mesh->count <= ROOMY_SLOTS || !read_back(renderer, &wanted, words, sizeof wanted) || wanted <= bins->capacity)
         return true;
@@ -39,7 +38,8 @@ void rasterize_mesh(struct renderer *renderer, const struct mesh *mesh)
         .bins = { .columns = divide_up(pass->width, BIN_EDGE),
                   .rows = divide_up(pass->height, BIN_EDGE),
                   .words = divide_up(mesh->count, 32 * GROUP_SLOTS),
-                  .slots = reserve_buffer(renderer, BUFFER_SLOTS, align_up(mesh->count, STAGE_THREADS) * sizeof(struct slot)),
+                  .slots = reserve_buffer(renderer, BUFFER_SLOTS,
+                                          align_up(mesh->count, STAGE_THREADS) * sizeof(struct slot)),
                   .capacity = mesh->count <= ROOMY_SLOTS ? mesh->count * SETUP_PRIMITIVES_MAX
                                                          : mesh->count * (state->wireframe ? 3 : 1) + ROOMY_SLOTS },
         .depth = attachment_surface(&pass->attachments[ATTACHMENT_DEPTH], tests->tests_depth || tests->tests_bounds),
@@ -47,13 +47,12 @@ void rasterize_mesh(struct renderer *renderer, const struct mesh *mesh)
         .width = pass->width,
         .height = pass->height,
         .is_opaque = !state->late_tests && !state->writes_memory && state->replaced_targets == state->written_targets,
-        .counters = renderer->counters,
     };
     for (uint32_t i = 0; i < TARGET_COUNT; i++)
-        arguments.colors[i] = attachment_surface(&pass->attachments[i],
-                                                 state->target_bytes[i] == format_info(pass->attachments[i].surface.format)->bytes);
-    if (!set_up(renderer, mesh, &arguments.bins, renderer->counters))
-        set_up(renderer, mesh, &arguments.bins, NULL);
+        arguments.colors[i] = attachment_surface(
+            &pass->attachments[i], state->target_bytes[i] == format_info(pass->attachments[i].surface.format)->bytes);
+    if (!set_up(renderer, mesh, &arguments.bins, false))
+        set_up(renderer, mesh, &arguments.bins, true);
     if (!pass->width || !pass->height)
         return;
     struct cuda_grid grid = cuda_threads(divide_up(pass->width, TILE_EDGE) * WARP_LANES, PIXEL_THREADS);

@@ -3,17 +3,18 @@
 
 #include "device/stage.h"
 
-/* The geometry kernel's arguments are the launch, a struct stage_work, and the number of the wave's first invocation. */
+/* The geometry kernel's arguments are the launch, a struct stage_work, and the number of the wave's first invocation.
+ */
 enum { RASTER_LANES = 16 };
 
-/* A tile is 16 x 16 cells, row by row. A cell holds each sample's four quads in turn. Each word of an element has a plane of its own, and
- * smaller elements take a word. */
+/* A tile is 16 x 16 cells, row by row. A cell holds each sample's four quads in turn. Each word of an element has a
+ * plane of its own, and smaller elements take a word. */
 enum { TILE_EDGE = 64, TILE_EDGE_CELLS = 16, TILE_CELLS = 256, TILE_PIXELS = 4096 };
 
 struct tile_view {
     const struct draw *draw;
     uint32_t *colors[TARGET_COUNT], *depth, *stencil; /* NULL for those that the draw must leave alone. */
-    uint32_t passed[16];                              /* Samples, counted by each lane. */
+    _Alignas(64) uint32_t passed[16];                 /* Samples, counted by each lane. */
 };
 
 /* In a quad's masks, the four pixels of a sample begin at this bit. */

@@ -1,8 +1,8 @@
 /* What the GPU's rasteriser hands to its kernels.
  *
- * Every primitive of a round has a slot, in the order of drawing, and 32 slots make a group. A bin, which is a square of
- * the screen, has a bit for each group that touches it. So a tile finds its primitives in order, with no sorting and no
- * list that could overflow. */
+ * Every primitive of a round has a slot, in the order of drawing, and 32 slots make a group. A bin, which is a square
+ * of the screen, has a bit for each group that touches it. So a tile finds its primitives in order, with no sorting and
+ * no list that could overflow. */
 #pragma once
 
 #include "cuda/kernels/launch.h"
@@ -20,13 +20,14 @@ struct gpu_counters {
 
 /* Of a draw with cuts. */
 struct strip {
-    uint32_t start;     /* A position among the vertices. */
+    uint32_t start;        /* A position among the vertices. */
     uint32_t first, count; /* Primitives. */
 };
 
 /* Some consecutive primitives of a draw. They begin a group. */
 struct gpu_piece {
     struct draw draw;
+    struct gpu_counters *counters; /* NULL when it is not counted. */
     uint32_t first_slot, count;
     uint32_t instance, first, per_instance; /* Where it begins, and how many primitives an instance has. */
     uint32_t strip_count;
@@ -59,7 +60,7 @@ struct emitted_arguments {
     const uint32_t *vertices, *emitted;
     uint32_t count, stream;
     uint32_t *corners;
-    struct gpu_counters *counters; /* Here and below, NULL when nothing counts. */
+    struct gpu_counters *counters;
 };
 
 struct stream_arguments {
@@ -77,7 +78,7 @@ struct slot {
 };
 
 struct bins {
-    uint32_t *bits; /* The word before them counts the primitives that setup has asked room for. */
+    uint32_t *bits;                /* The word before them counts the primitives that setup has asked room for. */
     uint32_t columns, rows, words; /* Of each bin. */
     struct slot *slots;
     struct primitive *primitives;
@@ -88,7 +89,7 @@ struct setup_arguments {
     struct mesh mesh;
     struct round_draws draws;
     struct bins bins;
-    struct gpu_counters *counters;
+    bool is_repeated; /* Nothing is counted again. */
 };
 
 struct gpu_surface {
@@ -103,7 +104,6 @@ struct pixel_arguments {
     struct gpu_surface colors[TARGET_COUNT], depth, stencil;
     uint32_t width, height;
     bool is_opaque; /* A sample needs only the last primitive that passes the tests. */
-    struct gpu_counters *counters;
 };
 
 /* A thread for each pixel. The grid's y is the row. */
@@ -125,8 +125,8 @@ INLINE uint32_t piece_number(const struct round_draws *draws, uint32_t group)
     return draws->group_pieces ? draws->group_pieces[group] : 0;
 }
 
-INLINE uint8_t *surface_element(const struct gpu_surface *surface, uint32_t bytes, uint32_t x, uint32_t y, uint32_t layer,
-                                uint32_t sample)
+INLINE uint8_t *surface_element(const struct gpu_surface *surface, uint32_t bytes, uint32_t x, uint32_t y,
+                                uint32_t layer, uint32_t sample)
 {
     return surface->data + (size_t)surface_index(&surface->surface, x, y, layer, sample) * bytes;
 }

@@ -28,7 +28,6 @@ struct pixel {
     uint32_t waiting; /* Samples. */
     uint32_t primitives[SAMPLES_MAX];
     int32_t depths[SAMPLES_MAX], stencils[SAMPLES_MAX];
-    uint32_t passed, shaded;
 };
 
 #define FOR_SAMPLES(sample, count) UNROLL for (uint32_t sample = 0; sample < kernel_constants.count; sample++)
@@ -44,7 +43,10 @@ static int64_t edge_value(const struct edge *edge, int32_t x, int32_t y)
 }
 
 static int32_t strip_x(const struct tile *tile, uint32_t strip) { return tile->x + (int32_t)(strip % 2) * STRIP_WIDTH; }
-static int32_t strip_y(const struct tile *tile, uint32_t strip) { return tile->y + (int32_t)(strip / 2) * STRIP_HEIGHT; }
+static int32_t strip_y(const struct tile *tile, uint32_t strip)
+{
+    return tile->y + (int32_t)(strip / 2) * STRIP_HEIGHT;
+}
 
 static uint32_t touched_strips(const struct tile *tile, const struct primitive *primitive)
 {
@@ -109,8 +111,10 @@ static void fill_list(struct tile *tile)
     warp_sync(FULL_WARP);
     while (find_groups(tile)) {
         uint32_t group = tile->first_group + __builtin_ctz(tile->groups);
-        const struct slot slot = *(const struct slot *)constant_memory(&bins->slots[group * GROUP_SLOTS + lane_in_warp()]);
-        uint32_t count = slot.layer == tile->layer && box_touches(slot.box, tile->x, tile->y, TILE_EDGE, TILE_EDGE) ? slot.count : 0;
+        const struct slot slot =
+            *(const struct slot *)constant_memory(&bins->slots[group * GROUP_SLOTS + lane_in_warp()]);
+        uint32_t count =
+            slot.layer == tile->layer && box_touches(slot.box, tile->x, tile->y, TILE_EDGE, TILE_EDGE) ? slot.count : 0;
         uint32_t most = __builtin_popcount(warp_ballot(FULL_WARP, count)) +
                         (SETUP_PRIMITIVES_MAX - 1) * __builtin_popcount(warp_ballot(FULL_WARP, count > 1));
         if (tile->length + most > LIST_LENGTH)
@@ -121,7 +125,8 @@ static void fill_list(struct tile *tile)
     warp_sync(FULL_WARP);
     uint32_t strips = 0;
     for (uint32_t i = lane_in_warp(); i < tile->length; i += WARP_LANES)
-        strips |= listed_strips[tile->warp][i] = touched_strips(tile, constant_memory(&bins->primitives[listed[tile->warp][i]]));
+        strips |= listed_strips[tile->warp][i] =
+            touched_strips(tile, constant_memory(&bins->primitives[listed[tile->warp][i]]));
     for (uint32_t step = 1; step < WARP_LANES; step *= 2)
         strips |= warp_read(FULL_WARP, strips, lane_in_warp() ^ step);
     tile->strips = strips;
@@ -133,13 +138,19 @@ static const struct draw *primitive_draw(const struct tile *tile, const struct p
     return constant_memory(&tile->in->pieces[primitive->draw].draw);
 }
 
+static struct gpu_counters *primitive_counters(const struct tile *tile, const struct primitive *primitive)
+{
+    return constant_pointer(&tile->in->pieces[primitive->draw].counters);
+}
+
 /* With `inner`, whether the whole pixel is inside a conservative primitive. */
 static uint32_t covered_samples(const struct primitive *primitive, const struct draw_settings *settings,
                                 const struct pixel *pixel, bool inner)
 {
     int32_t spread = kernel_constants.samples > 1 && !(primitive->flags & PRIMITIVE_WHOLE_PIXELS);
     uint32_t coverage = 0;
-    FOR_SAMPLES (sample, samples) {
+    FOR_SAMPLES(sample, samples)
+    {
         int32_t x = pixel->x * SUBPIXELS + settings->sample_offsets[sample][0] * spread;
         int32_t y = pixel->y * SUBPIXELS + settings->sample_offsets[sample][1] * spread;
         int64_t signs = 0;
@@ -148,18 +159,22 @@ static uint32_t covered_samples(const struct primitive *primitive, const struct 
             signs |= edge_value(&primitive->edges[i], x, y) - (inner ? inner_margin(&primitive->edges[i]) : 0);
         coverage |= (uint32_t)(signs >= 0) << sample;
     }
-    return box_touches(primitive->box, pixel->x, pixel->y, 1, 1) ? coverage & (inner ? 1 : kernel_constants.sample_mask) : 0;
+    return box_touches(primitive->box, pixel->x, pixel->y, 1, 1) ? coverage & (inner ? 1 : kernel_constants.sample_mask)
+                                                                 : 0;
 }
 
-static uint32_t test_early(const struct primitive *primitive, const struct draw *draw, struct pixel *pixel, uint32_t coverage)
+static uint32_t test_early(const struct primitive *primitive, const struct draw *draw, struct pixel *pixel,
+                           uint32_t coverage)
 {
     const struct draw_settings *settings = constant_memory(draw->settings);
     const struct depth_stencil *tests = &settings->depth_stencil;
     bool late = kernel_constants.late_tests;
-    if (late ? !can_cull_early(constant_memory(draw->state), tests) : !(tests->tests_depth | tests->tests_bounds | tests->tests_stencil))
+    if (late ? !can_cull_early(constant_memory(draw->state), tests)
+             : !(tests->tests_depth | tests->tests_bounds | tests->tests_stencil))
         return coverage;
     const struct stencil_face *face = &tests->faces[primitive->flags & PRIMITIVE_FRONT];
-    FOR_SAMPLES (sample, target_samples) {
+    FOR_SAMPLES(sample, target_samples)
+    {
         const float offset[2] = { (float)settings->sample_offsets[sample][0] * (1.0f / SUBPIXELS),
                                   (float)settings->sample_offsets[sample][1] * (1.0f / SUBPIXELS) };
         float depth = depth_at(primitive->at_origin[PLANE_Z], primitive->per_x[PLANE_Z], primitive->per_y[PLANE_Z],
@@ -186,13 +201,16 @@ static bool scan_primitive(const struct tile *tile, struct pixel *pixel, uint32_
     uint32_t coverage = covered_samples(primitive, constant_memory(draw->settings), pixel, false);
     if (!warp_ballot(FULL_WARP, coverage))
         return true;
-    if (has_shader && !tile->in->is_opaque && warp_ballot(FULL_WARP, (int)any_in_quad(pixel->waiting) & (coverage != 0)))
+    if (has_shader && !tile->in->is_opaque &&
+        warp_ballot(FULL_WARP, (int)any_in_quad(pixel->waiting) & (coverage != 0)))
         return false;
     coverage = test_early(primitive, draw, pixel, coverage);
-    pixel->passed += kernel_constants.late_tests ? 0 : __builtin_popcount(coverage);
+    struct gpu_counters *counters = primitive_counters(tile, primitive);
+    if (counters && !kernel_constants.late_tests)
+        count_up(&counters->samples_passed, __builtin_popcount(coverage));
     pixel->waiting |= has_shader ? coverage : 0;
-    FOR_SAMPLES (sample, samples)
-        pixel->primitives[sample] = coverage >> sample & 1 ? number : pixel->primitives[sample];
+    FOR_SAMPLES(sample, samples)
+    pixel->primitives[sample] = coverage >> sample & 1 ? number : pixel->primitives[sample];
     return true;
 }
 
@@ -231,7 +249,8 @@ static void write_target(const struct tile *tile, const struct invocation *in, u
     uint32_t bytes = format_info(kernel_constants.targets[target].format)->bytes;
     if (!bytes)
         return;
-    FOR_SAMPLES (sample, target_samples) {
+    FOR_SAMPLES(sample, target_samples)
+    {
         uint8_t *address = surface_element(surface, bytes, in->thread[0], in->thread[1], tile->layer, sample);
         uint32_t element[4] = { 0 };
         bool is_written = coverage >> sample & 1 && holds_sample(surface, sample);
@@ -259,8 +278,12 @@ static void shade(const struct tile *tile, struct pixel *pixel, const struct pri
         .coverage = coverage,
         .is_covered = coverage != 0,
     };
-    struct invocation in = { .launch = draw->launch, .state = &state, .thread = { pixel->x, pixel->y }, .helper = !coverage };
-    pixel->shaded += coverage != 0;
+    struct invocation in = {
+        .launch = draw->launch, .state = &state, .thread = { pixel->x, pixel->y }, .helper = !coverage
+    };
+    struct gpu_counters *counters = primitive_counters(tile, primitive);
+    if (counters)
+        count_up(&counters->pixel_invocations, coverage != 0);
     load_primitive(primitive, &state);
     interpolate_inputs(&in);
     shader_main(&in);
@@ -268,10 +291,11 @@ static void shade(const struct tile *tile, struct pixel *pixel, const struct pri
     coverage = shaded_coverage(&state);
     if (kernel_constants.late_tests) {
         const float range[2] = { primitive->depth_low, primitive->depth_high };
-        FOR_SAMPLES (each, target_samples)
-            if (coverage >> each & 1 && !test_sample_late(&in, each, range, &pixel->depths[each], &pixel->stencils[each]))
-                coverage &= ~(1u << each);
-        pixel->passed += __builtin_popcount(coverage);
+        FOR_SAMPLES(each, target_samples)
+        if (coverage >> each & 1 && !test_sample_late(&in, each, range, &pixel->depths[each], &pixel->stencils[each]))
+            coverage &= ~(1u << each);
+        if (counters)
+            count_up(&counters->samples_passed, __builtin_popcount(coverage));
     }
 #define WRITE(target) write_target(tile, &in, target, coverage)
     FOR_EACH_TARGET(WRITE);
@@ -282,8 +306,8 @@ static void shade(const struct tile *tile, struct pixel *pixel, const struct pri
 static void shade_some(const struct tile *tile, struct pixel *pixel)
 {
     uint32_t lane = lane_in_warp(), sample = pixel->waiting ? __builtin_ctz(pixel->waiting) : 0, number = 0;
-    FOR_SAMPLES (each, samples)
-        number = each == sample ? pixel->primitives[each] : number;
+    FOR_SAMPLES(each, samples)
+    number = each == sample ? pixel->primitives[each] : number;
     bool is_needed = pixel->waiting != 0;
     if (shader_constants.uses_quads) {
         uint32_t waiting = warp_ballot(FULL_WARP, is_needed) >> (lane & ~3u) & 0xf;
@@ -295,25 +319,28 @@ static void shade_some(const struct tile *tile, struct pixel *pixel)
     const struct primitive *primitive = constant_memory(&tile->in->bins.primitives[number]);
     uint32_t draw = is_needed ? primitive->draw : 0, coverage = 0;
     is_needed &= draw == warp_read(FULL_WARP, draw, __builtin_ctz(warp_ballot(FULL_WARP, is_needed)));
-    FOR_SAMPLES (each, samples)
-        coverage |= (uint32_t)(is_needed & (pixel->primitives[each] == number)) << each;
+    FOR_SAMPLES(each, samples)
+    coverage |= (uint32_t)(is_needed & (pixel->primitives[each] == number)) << each;
     coverage &= pixel->waiting & (kernel_constants.per_sample ? 1u << sample : ~0u);
     pixel->waiting &= ~coverage;
     if (is_needed)
         shade(tile, pixel, primitive, coverage, kernel_constants.per_sample ? sample : 0);
 }
 
-static int32_t load_plane(const struct gpu_surface *plane, const struct tile *tile, const struct pixel *pixel, uint32_t sample)
+static int32_t load_plane(const struct gpu_surface *plane, const struct tile *tile, const struct pixel *pixel,
+                          uint32_t sample)
 {
     const struct format *format = format_info(plane->surface.format);
     const uint8_t *address = surface_element(plane, format->bytes, pixel->x, pixel->y, tile->layer,
                                              sample & ((1u << plane->surface.grid.sample_shift) - 1));
-    uint32_t bits = format->bytes == 4 ? *(const uint32_t *)address : format->bytes == 2 ? *(const uint16_t *)address : *address;
+    uint32_t bits = format->bytes == 4   ? *(const uint32_t *)address
+                    : format->bytes == 2 ? *(const uint16_t *)address
+                                         : *address;
     return (int32_t)(bits & UINT32_MAX >> (32 - format->bits[0]));
 }
 
-static void store_plane(const struct gpu_surface *plane, const struct tile *tile, const struct pixel *pixel, uint32_t sample,
-                        int32_t value)
+static void store_plane(const struct gpu_surface *plane, const struct tile *tile, const struct pixel *pixel,
+                        uint32_t sample, int32_t value)
 {
     uint32_t bytes = format_info(plane->surface.format)->bytes;
     uint8_t *address = surface_element(plane, bytes, pixel->x, pixel->y, tile->layer, sample);
@@ -334,7 +361,8 @@ INLINE void draw_list(const struct tile *tile, struct pixel *pixel, uint32_t str
                 uint32_t index = next + lane_in_warp();
                 left = warp_ballot(FULL_WARP, index < tile->length && listed_strips[tile->warp][index] >> strip & 1);
                 next += WARP_LANES;
-            } else if (scan_primitive(tile, pixel, listed[tile->warp][next - WARP_LANES + __builtin_ctz(left)], has_shader)) {
+            } else if (scan_primitive(tile, pixel, listed[tile->warp][next - WARP_LANES + __builtin_ctz(left)],
+                                      has_shader)) {
                 left &= left - 1;
             } else {
                 break;
@@ -350,29 +378,31 @@ INLINE void draw_strip(const struct tile *tile, uint32_t strip, bool has_shader)
 {
     const struct pixel_arguments *in = tile->in;
     int32_t lane = (int32_t)lane_in_warp(), depths[SAMPLES_MAX], stencils[SAMPLES_MAX];
-    struct pixel pixel = { strip_x(tile, strip) + (lane & 1) + (lane >> 1 & 6), strip_y(tile, strip) + (lane >> 1 & 1) + (lane >> 3 & 2) };
+    struct pixel pixel = { strip_x(tile, strip) + (lane & 1) + (lane >> 1 & 6),
+                           strip_y(tile, strip) + (lane >> 1 & 1) + (lane >> 3 & 2) };
     bool is_inside = (uint32_t)pixel.x < in->width && (uint32_t)pixel.y < in->height;
-    FOR_SAMPLES (sample, target_samples) {
-        depths[sample] = pixel.depths[sample] = is_inside && in->depth.data ? load_plane(&in->depth, tile, &pixel, sample) : 0;
-        stencils[sample] = pixel.stencils[sample] = is_inside && in->stencil.data ? load_plane(&in->stencil, tile, &pixel, sample) : 0;
+    FOR_SAMPLES(sample, target_samples)
+    {
+        depths[sample] = pixel.depths[sample] =
+            is_inside && in->depth.data ? load_plane(&in->depth, tile, &pixel, sample) : 0;
+        stencils[sample] = pixel.stencils[sample] =
+            is_inside && in->stencil.data ? load_plane(&in->stencil, tile, &pixel, sample) : 0;
     }
     draw_list(tile, &pixel, strip, has_shader);
-    FOR_SAMPLES (sample, target_samples) {
+    FOR_SAMPLES(sample, target_samples)
+    {
         if (pixel.depths[sample] != depths[sample] && holds_sample(&in->depth, sample))
             store_plane(&in->depth, tile, &pixel, sample, pixel.depths[sample]);
         if (pixel.stencils[sample] != stencils[sample] && holds_sample(&in->stencil, sample))
             store_plane(&in->stencil, tile, &pixel, sample, pixel.stencils[sample]);
     }
-    if (in->counters) {
-        count_up(&in->counters->samples_passed, pixel.passed);
-        count_up(&in->counters->pixel_invocations, pixel.shaded);
-    }
 }
 
 INLINE void draw_tile(const struct pixel_arguments *in, bool has_shader)
 {
-    struct tile tile = { in, (int32_t)(thread_in_grid() / WARP_LANES) * TILE_EDGE, __nvvm_read_ptx_sreg_ctaid_y() * TILE_EDGE,
-                         __nvvm_read_ptx_sreg_ctaid_z(), thread_in_block() / WARP_LANES };
+    struct tile tile = { in, (int32_t)(thread_in_grid() / WARP_LANES) * TILE_EDGE,
+                         __nvvm_read_ptx_sreg_ctaid_y() * TILE_EDGE, __nvvm_read_ptx_sreg_ctaid_z(),
+                         thread_in_block() / WARP_LANES };
     if ((uint32_t)tile.x >= in->width)
         return;
     size_t bin = (tile.layer * in->bins.rows + tile.y / BIN_EDGE) * in->bins.columns + tile.x / BIN_EDGE;

@@ -54,9 +54,10 @@ void setup_kernel(const struct setup_arguments *in)
     bool exists = index < in->mesh.count && in->mesh.corners[index * in->mesh.corner_count] != HOLE, is_inside = false;
     struct slot slot = exists ? set_up_slot(in, index, &is_inside) : (struct slot){ 0 };
     bins->slots[index] = slot;
-    if (in->counters) {
-        count_up(&in->counters->rasterized, exists);
-        count_up(&in->counters->unclipped, MAX(slot.count, is_inside));
+    struct gpu_counters *counters = exists ? in->draws.pieces[piece_number(&in->draws, group)].counters : NULL;
+    if (counters && !in->is_repeated) {
+        count_up(&counters->rasterized, 1);
+        count_up(&counters->unclipped, MAX(slot.count, is_inside));
     }
     for (int32_t row = slot.box[1] / BIN_EDGE; slot.count && row <= slot.box[3] / BIN_EDGE; row++) {
         for (int32_t column = slot.box[0] / BIN_EDGE; column <= slot.box[2] / BIN_EDGE; column++) {
