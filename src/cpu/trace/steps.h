@@ -45,10 +45,10 @@ __attribute__((noinline, cold, unused)) static bool test_on_edge(const struct bv
 }
 
 /* A program can overwrite part of a structure, so every reference is checked before it is followed. Those to something
- * of `size` bytes that lies within the structure are below this. */
+ * of `size` bytes that lies within the structure, or its allocation's padding, are below this. */
 INLINE uint32_t reference_limit(const struct structure_header *structure, uint32_t size)
 {
-    return structure->size < size ? 0 : bvh_reference(BVH_EMPTY, MIN(structure->size, BVH_MAX_SIZE) - size) + BVH_TOP;
+    return MAX((int64_t)structure->size - size + 32, 0) / 4;
 }
 
 INLINE uint32_t instance_index(uint32_t reference)
