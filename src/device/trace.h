@@ -18,6 +18,7 @@ struct trace {
     uint32_t record;     /* The offset in its table of the record whose shader runs. */
     uint32_t any_hit[2]; /* For ReportHit: the shader to ask, or 0. */
     uint32_t verdict;
+    float object_origin[3], object_direction[3]; /* For an intersection shader, which nearly always wants them. */
     uint32_t committed_attributes[ATTRIBUTE_WORDS], candidate_attributes[ATTRIBUTE_WORDS]; /* Of procedural hits. */
 };
 

@@ -27,6 +27,8 @@ void ISA_NAME(generate_rays)(const struct launch *launch, wave_function *shader,
 struct call {
     struct trace_request request;
     void *payload;
+    bool met_boxes;
+    uint32_t entered[TRACE_LANES]; /* Once it has, the instance that each lane's object-space ray is for. */
 };
 
 /* The distinct shaders that some lanes are to run. */
@@ -58,20 +60,30 @@ INLINE void run_shaders(const struct call *call, const struct shaders *shaders)
                                                  shaders->each[i].lanes);
 }
 
-INLINE uint32_t lane_contribution(const struct wave_rays *rays, const struct wave_hits *hits, uint32_t lane)
+INLINE uint32_t in_structure(const struct wave_rays *rays, uint32_t of_lane)
 {
-    return instance_contribution(structure_instance(wave_structure(rays, lane), hits->instance[lane]));
+    return lanes16(((LOAD(i32x16, rays->structure[0]) ^ (int32_t)rays->structure[0][of_lane]) |
+                    (LOAD(i32x16, rays->structure[1]) ^ (int32_t)rays->structure[1][of_lane])) == 0);
+}
+
+/* Of `lanes`, those whose hit is in the same instance as the first one's. */
+INLINE uint32_t in_first_instance(const struct wave_rays *rays, const struct wave_hits *hits, uint32_t lanes)
+{
+    uint32_t first = __builtin_ctz(lanes);
+    return lanes & in_structure(rays, first) & lanes_equal(hits->instance, hits->instance[first]);
+}
+
+INLINE const struct instance *lane_instance(const struct wave_rays *rays, const struct wave_hits *hits, uint32_t lane)
+{
+    return structure_instance(wave_structure(rays, lane), hits->instance[lane]);
 }
 
 INLINE i32x16 hit_group_indices(const struct wave_rays *rays, const struct wave_hits *hits, uint32_t lanes)
 {
-    uint32_t first = __builtin_ctz(lanes), contributions[TRACE_LANES];
-    STORE(i32x16, contributions, (int32_t)lane_contribution(rays, hits, first));
-    i32x16 difference = (LOAD(i32x16, hits->instance) ^ (int32_t)hits->instance[first]) |
-                        (LOAD(i32x16, rays->structure[0]) ^ (int32_t)rays->structure[0][first]) |
-                        (LOAD(i32x16, rays->structure[1]) ^ (int32_t)rays->structure[1][first]);
-    FOR_EACH_BIT (lane, lanes & ~lanes16(difference == 0))
-        contributions[lane] = lane_contribution(rays, hits, lane);
+    uint32_t contributions[TRACE_LANES];
+    STORE(i32x16, contributions, (int32_t)instance_contribution(lane_instance(rays, hits, __builtin_ctz(lanes))));
+    FOR_EACH_BIT (lane, lanes & ~in_first_instance(rays, hits, lanes))
+        contributions[lane] = instance_contribution(lane_instance(rays, hits, lane));
     return (i32x16)HIT_GROUP_INDEX((u32x16)LANES(rays, contribution), (u32x16)LANES(rays, multiplier),
                                    LOAD(u32x16, hits->geometry), LOAD(u32x16, contributions));
 }
@@ -90,9 +102,9 @@ INLINE void select_shaders(const struct call *call, enum shader_stage stage, int
         const struct shader_group *group =
             record_group(launch, stage, index, thread[0], thread[TRACE_LANES], thread[2 * TRACE_LANES]);
         add_shader(shaders, group->shaders[shader], same);
-        if (shader == SHADER_INTERSECTION) {
+        if (shader == SHADER_INTERSECTION && group->shaders[SHADER_ANY_HIT]) {
             uint32_t asking = same & lanes_equal(trace->candidate.type, HIT_PROCEDURAL);
-            if (group->shaders[SHADER_ANY_HIT] && asking) {
+            if (asking) {
                 set_lanes(WORDS(trace, any_hit[0]), asking, (int32_t)group->shaders[SHADER_ANY_HIT]);
                 set_lanes(WORDS(trace, any_hit[1]), asking, (int32_t)(group->shaders[SHADER_ANY_HIT] >> 32));
             }
@@ -116,18 +128,50 @@ INLINE void consider_triangles(const struct call *call, i32x16 indices, uint32_t
     set_lanes(trace->status, lanes & lanes16(ends), RAY_DONE);
 }
 
-/* A box whose hit group has no intersection shader is not hit. */
-INLINE void consider_boxes(const struct call *call, i32x16 indices, uint32_t lanes)
+/* Brings the object-space rays up to date with the candidates' instances. */
+INLINE void enter_instances(struct call *call, uint32_t lanes)
 {
+    struct wave_rays *trace = call->request.rays;
+    const struct wave_hits *hits = &trace->candidate;
+    uint32_t stale = lanes & lanes16(LOAD(i32x16, call->entered) != LOAD(i32x16, hits->instance));
+    for (uint32_t same; stale; stale &= ~same) {
+        uint32_t first = __builtin_ctz(stale);
+        const struct instance *instance = lane_instance(trace, hits, first);
+        /* Lanes that have no candidate now come along, since the same instance is likely to be their next. */
+        same = in_first_instance(trace, hits, stale);
+        uint32_t written = same | (~lanes & in_structure(trace, first));
+        set_lanes(call->entered, written, (int32_t)hits->instance[first]);
+        const f32x16 *o = (const f32x16 *)trace->origin, *d = (const f32x16 *)trace->direction;
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            const float *row = instance->world_to_object[axis];
+            set_lanes(&LANES(trace, object_origin) + axis, written, (i32x16)TRANSFORM_POINT(row, o[0], o[1], o[2]));
+            set_lanes(&LANES(trace, object_direction) + axis, written, (i32x16)TRANSFORM_DIRECTION(row, d[0], d[1], d[2]));
+        }
+    }
+}
+
+/* A box whose hit group has no intersection shader is not hit. */
+INLINE void consider_boxes(struct call *call, i32x16 indices, uint32_t lanes)
+{
+    struct wave_rays *trace = call->request.rays;
+    if (!call->met_boxes) {
+        call->met_boxes = true;
+        STORE(i32x16, call->entered, -1);
+        /* A shader may read more of them than was reported. */
+        for (int i = 0; i < ATTRIBUTE_WORDS; i++)
+            (&LANES(trace, committed_attributes))[i] = (&LANES(trace, candidate_attributes))[i] = 0;
+    }
+    enter_instances(call, lanes);
     struct shaders shaders;
-    LANES(call->request.rays, any_hit[0]) = LANES(call->request.rays, any_hit[1]) = 0;
+    LANES(trace, any_hit[0]) = LANES(trace, any_hit[1]) = 0;
     select_shaders(call, STAGE_INTERSECTION, SHADER_INTERSECTION, indices, lanes, &shaders);
     run_shaders(call, &shaders);
 }
 
 static void consider(const struct trace_request *request, uint32_t lanes)
 {
-    const struct call *call = CONTAINER_OF(request, struct call, request);
+    struct call *call = CONTAINER_OF(request, struct call, request);
     i32x16 indices = hit_group_indices(request->rays, &request->rays->candidate, lanes);
     uint32_t triangles = lanes & lanes_equal(request->rays->candidate.type, HIT_TRIANGLE);
     if (triangles)
@@ -148,8 +192,10 @@ __attribute__((noinline)) static void search(struct call *call)
 void ISA_NAME(trace_ray)(void *launch, void *trace, void *payload, void *unused, uint64_t mask)
 {
     struct wave_rays *rays = trace;
-    struct call call = { { launch, rays, NULL, mask & lanes_equal(rays->status, RAY_NEW), .consider = consider },
-                         payload };
+    struct call call;
+    call.request = (struct trace_request){ launch, rays, .lanes = mask & lanes_equal(rays->status, RAY_NEW), .consider = consider };
+    call.payload = payload;
+    call.met_boxes = false;
     if (call.request.lanes)
         search(&call);
 

@@ -32,11 +32,11 @@ float op_WorldRayOrigin(struct invocation *in, uint8_t axis) { return ray_of(in)
 float op_WorldRayDirection(struct invocation *in, uint8_t axis) { return ray_of(in)->direction[axis % 3]; }
 float op_ObjectRayOrigin(struct invocation *in, uint8_t axis)
 {
-    return ray_object_origin(ray_of(in), hit_of(in), axis);
+    return shader_constants.stage == STAGE_INTERSECTION ? state(in)->object_origin[axis % 3] : ray_object_origin(ray_of(in), hit_of(in), axis);
 }
 float op_ObjectRayDirection(struct invocation *in, uint8_t axis)
 {
-    return ray_object_direction(ray_of(in), hit_of(in), axis);
+    return shader_constants.stage == STAGE_INTERSECTION ? state(in)->object_direction[axis % 3] : ray_object_direction(ray_of(in), hit_of(in), axis);
 }
 float op_ObjectToWorld(struct invocation *in, uint32_t row, uint8_t column)
 {
@@ -59,7 +59,8 @@ INLINE void copy_attributes(uint32_t *to, const uint32_t *from, uint32_t bytes)
 {
     UNROLL
     for (uint32_t i = 0; i < ATTRIBUTE_WORDS; i++)
-        to[i] = 4 * i < bytes ? from[i] : 0;
+        if (4 * i < bytes)
+ to[i] = from[i];
 }
 
 bool op_ReportHit(struct invocation *in, float t, uint32_t kind, const uint32_t *attributes, uint32_t bytes)

@@ -52,6 +52,11 @@ INLINE void consider_candidate(const struct launch *launch, struct trace *trace,
         return;
     }
     uint64_t intersection = constant_u64(&group->shaders[SHADER_INTERSECTION]);
+    UNROLL
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        trace->object_origin[axis] = ray_object_origin(&trace->ray, &trace->ray.candidate, axis);
+        trace->object_direction[axis] = ray_object_direction(&trace->ray, &trace->ray.candidate, axis);
+    }
     words_split(trace->any_hit, trace->ray.candidate.type == HIT_PROCEDURAL_OPAQUE ? 0 : any_hit);
     if (intersection)
         call_shader(intersection, STAGE_INTERSECTION, launch, trace, payload);
