@@ -112,8 +112,8 @@ static void reals(struct generator *g)
         x[i] =
             value(g, "sitofp i32 %%x%u to %s", value(g, "ashr i32 %%x%u, %u", some_variable(g), kind ? 13 : 25), type);
     unsigned result = value(g, "%s %s %%x%u, %%x%u", ONE_OF(g, "fmul", "fdiv", "fsub"), type, x[0], x[1]);
-    result =
-        value(g, "call %s @llvm.%s.f%u(%s %%x%u)", type, ONE_OF(g, "fabs", "floor", "sqrt"), 16 << kind, type, result);
+    result = value(g, "call %s @llvm.%s.f%u(%s %%x%u)", type,
+                   ONE_OF(g, "fabs", "floor", "ceil", "trunc", "rint", "sqrt"), 16 << kind, type, result);
     const char *conversion = ONE_OF(g, "fptosi", "fptoui");
     assign(g, value(g, "call i32 @llvm.%s.sat.i32.f%u(%s %%x%u)", conversion, 16 << kind, type, result), false);
 }
@@ -236,6 +236,43 @@ static void transfer(struct generator *g)
              size);
     else
         line(g, "call void @llvm.memset.p0.i32(ptr align 4 %%x%u, i8 %u, i32 %%x%u, i1 0)", to, below(g, 128), size);
+}
+
+/* As a shader writes a structure: each field behind its own test. */
+static void guarded_fields(struct generator *g)
+{
+    unsigned test = condition(g, false), place = some_place(g, own_memory(g), 32, 4);
+    for (unsigned i = 0, count = 2 + below(g, 8); i < count; i++) {
+        unsigned x = below(g, 4) ? some_variable(g) : value(g, "load i32, ptr %%x%u", own_memory(g)),
+                 label = begin_if(g, test);
+        line(g, "store i32 %%x%u, ptr %%x%u", x, value(g, "getelementptr i32, ptr %%x%u, i32 %u", place, i));
+        end_if(g, label);
+    }
+}
+
+/* A local that lives for one statement, so that other lanes need not be spared. */
+static void temporary(struct generator *g)
+{
+    unsigned local = value(g, "alloca [4 x i32]");
+    line(g, "call void @llvm.lifetime.start.p0(i64 16, ptr %%x%u)", local);
+    store(g, (struct shape){ "<4 x i32>", 16 }, local, 4);
+    unsigned label = begin_if(g, condition(g, false));
+    store(g, (struct shape){ "i32", 4 }, some_place(g, local, 16, 4), 4);
+    end_if(g, label);
+    load(g, (struct shape){ "i32", 4 }, some_place(g, local, 16, 4), 4);
+}
+
+/* Rows of a picture, of which each wave covers a few. */
+static void picture(struct generator *g)
+{
+    unsigned width = 4u << below(g, 3), x = value(g, "urem i32 %%id, %u", width),
+             y = value(g, "udiv i32 %%id, %u", width);
+    unsigned index = value(g, "mul i32 %%x%u, %%x%u", y, value(g, "and i32 %%x%u, 63", variable(g, true)));
+    index = below(g, 4) ? value(g, "add nuw i32 %%x%u, %%x%u", index, x) : index;
+    index = below(g, 2) ? value(g, "call i32 @llvm.umin.i32(i32 %%x%u, i32 %u)", index, below(g, 200)) : index;
+    unsigned place = value(g, "getelementptr i32, ptr %%table, i64 %%x%u", value(g, "zext i32 %%x%u to i64", index));
+    for (unsigned i = below(g, 3) ? 1 : 1 + below(g, 10); i--;)
+        load(g, (struct shape){ "i32", 4 }, value(g, "getelementptr i32, ptr %%x%u, i32 %u", place, i), 4);
 }
 
 static void move_pointer(struct generator *g) { line(g, "store ptr %%x%u, ptr %%pointer", own_memory(g)); }
@@ -381,8 +418,9 @@ static void epilogue(struct generator *g)
 char *generate_kernel(uint64_t seed, uint32_t block_count)
 {
     static void (*const statements[])(struct generator *) = {
-        integers, integers, integers, integers,     integers,    reals,  guarded_division, never_reached, accesses,
-        accesses, transfer, calls,    move_pointer, fill_column, atomic, wave_sum,         take_turns,
+        integers,      integers, integers,   integers,       integers,  reals,        guarded_division,
+        never_reached, accesses, accesses,   transfer,       calls,     move_pointer, fill_column,
+        atomic,        wave_sum, take_turns, guarded_fields, temporary, picture,
     };
     char *text;
     size_t size;

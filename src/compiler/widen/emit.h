@@ -3,6 +3,9 @@
 
 #include "compiler/widen/widener.h"
 
+/* How many words a vector register holds. */
+static inline uint32_t register_lanes(enum isa isa) { return 4u << isa; }
+
 /* values.c */
 
 /* A part of a type that has no parts. Its place is in bits, as it would lie in memory. */

@@ -1,7 +1,8 @@
-/* Calls of the routines in routines.h. */
+/* Moving words between lanes and places of their own, mostly by calling the routines in routines.h. */
 #include "compiler/widen/memory.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { SCRATCH_OFFSETS, SCRATCH_WORDS };
 enum { ROW_BYTES = 16, PIECE_BYTES_MAX = 32, VECTOR_ALIGNMENT = 64 };
@@ -82,8 +83,31 @@ void emit_scatter(struct widener *w, struct places places, uint32_t size, const 
     }
 }
 
+/* One register's worth of `indices` picks from all the registers of `words`. */
+static LLVMValueRef permute_register(struct widener *w, LLVMValueRef words, LLVMValueRef indices, uint32_t width)
+{
+    const char *name = w->isa == ISA_AVX512 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd";
+    LLVMValueRef permute = LLVMGetIntrinsicDeclaration(w->module, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0);
+    LLVMValueRef result = NULL;
+    for (uint32_t first = 0; first < w->lanes; first += width) {
+        LLVMValueRef picked =
+            ir_call(w->b, permute, (LLVMValueRef[]){ slice_lanes(w, words, NULL, first, width), indices }, 2);
+        LLVMValueRef start = slice_lanes(w, splat_integer(w, w->i32, first), NULL, 0, width);
+        result = result ? LLVMBuildSelect(w->b, LLVMBuildICmp(w->b, LLVMIntSLT, indices, start, ""), result, picked, "")
+                        : picked;
+    }
+    return result;
+}
+
 LLVMValueRef permute_lanes(struct widener *w, LLVMValueRef words, LLVMValueRef indices)
 {
+    uint32_t width = register_lanes(w->isa), count = w->lanes / width;
+    LLVMValueRef pieces[2];
+    if (count <= COUNT(pieces)) {
+        for (uint32_t i = 0; i < count; i++)
+            pieces[i] = permute_register(w, words, slice_lanes(w, indices, NULL, i * width, width), width);
+        return concatenate_lanes(w, pieces, count);
+    }
     struct places places = { scratch(w, SCRATCH_WORDS, 1),
                              LLVMBuildShl(w->b, indices, splat_integer(w, w->i32, 2), "") };
     store_aligned(w, words, places.base, VECTOR_ALIGNMENT);

@@ -64,6 +64,29 @@ static LLVMValueRef convert_saturating(struct widener *w, LLVMValueRef x, LLVMTy
     return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealORD, x, x, ""), result, LLVMConstNull(type), "");
 }
 
+static LLVMValueRef with_sign_of(struct widener *w, LLVMValueRef x, LLVMValueRef sign)
+{
+    return ir_intrinsic(w->b, "llvm.copysign", (LLVMValueRef[]){ x, sign }, 2);
+}
+
+/* SSE2 has no instruction for these, and LLVM would call the C library for each lane. NULL for other intrinsics. */
+static LLVMValueRef round_without_instruction(struct widener *w, const char *name, LLVMValueRef x)
+{
+    LLVMBuilderRef b = w->b;
+    bool down = !strcmp(name, "floor"), up = !strcmp(name, "ceil"), inward = !strcmp(name, "trunc");
+    if (!down && !up && !inward && strcmp(name, "rint") != 0)
+        return NULL;
+    LLVMValueRef size = ir_intrinsic(b, "llvm.fabs", &x, 1), whole = splat_real(w, x, 0x1p23);
+    LLVMValueRef target = inward ? size : x;
+    LLVMValueRef nearest = with_sign_of(w, LLVMBuildFSub(b, LLVMBuildFAdd(b, size, whole, ""), whole, ""), target);
+    if (down || up || inward) {
+        LLVMValueRef beyond = LLVMBuildFCmp(b, up ? LLVMRealOLT : LLVMRealOGT, nearest, target, "");
+        nearest = LLVMBuildFAdd(b, nearest,
+                                LLVMBuildSelect(b, beyond, splat_real(w, x, up ? 1 : -1), splat_real(w, x, 0), ""), "");
+    }
+    return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealOLT, size, whole, ""), with_sign_of(w, nearest, x), x, "");
+}
+
 bool emit_intrinsic(struct widener *w, struct node *node)
 {
     const struct intrinsic *intrinsic = find_intrinsic(node->instruction);
@@ -79,10 +102,12 @@ bool emit_intrinsic(struct widener *w, struct node *node)
                        : type == w->i1         ? LLVMConstNull(type)
                                                : value;
     }
-    LLVMValueRef result;
+    LLVMValueRef result = NULL;
+    if (w->isa == ISA_SSE2 && LLVMGetTypeKind(LLVMTypeOf(node->instruction)) == LLVMFloatTypeKind)
+        result = round_without_instruction(w, intrinsic->name, arguments[0]);
     if (!strncmp(intrinsic->name, "fpto", 4)) {
         result = convert_saturating(w, arguments[0], LLVMTypeOf(node->instruction), intrinsic->name[4] == 's');
-    } else {
+    } else if (!result) {
         LLVMTypeRef overload = LLVMTypeOf(arguments[0]);
         unsigned id = LLVMGetIntrinsicID(LLVMGetCalledValue(node->instruction));
         result = ir_call(w->b, LLVMGetIntrinsicDeclaration(w->module, id, &overload, 1), arguments, count);

@@ -2,10 +2,7 @@
 #include "compiler/widen/emit.h"
 
 /* The lanes of a mask that one register holds. LLVM packs longer masks down to bytes before it tests them. */
-static uint32_t register_lanes(const struct widener *w)
-{
-    return w->isa == ISA_AVX512 ? w->lanes : w->isa == ISA_AVX2 ? 8 : 4;
-}
+static uint32_t mask_lanes(const struct widener *w) { return w->isa == ISA_AVX512 ? w->lanes : register_lanes(w->isa); }
 
 LLVMValueRef mask_of_bits(struct widener *w, LLVMValueRef bits)
 {
@@ -18,12 +15,12 @@ LLVMValueRef mask_of_bits(struct widener *w, LLVMValueRef bits)
 
 static LLVMValueRef register_bits(struct widener *w, LLVMValueRef piece)
 {
-    return LLVMBuildBitCast(w->b, to_plain(w, piece, w->i1), LLVMIntTypeInContext(w->context, register_lanes(w)), "");
+    return LLVMBuildBitCast(w->b, to_plain(w, piece, w->i1), LLVMIntTypeInContext(w->context, mask_lanes(w)), "");
 }
 
 static LLVMValueRef register_of(struct widener *w, LLVMValueRef mask, uint32_t first)
 {
-    return register_lanes(w) == w->lanes ? mask : slice_lanes(w, mask, NULL, first, register_lanes(w));
+    return mask_lanes(w) == w->lanes ? mask : slice_lanes(w, mask, NULL, first, mask_lanes(w));
 }
 
 LLVMValueRef bits_of_mask(struct widener *w, LLVMValueRef mask)
@@ -33,7 +30,7 @@ LLVMValueRef bits_of_mask(struct widener *w, LLVMValueRef mask)
     if (mask == w->blocks[0]->mask)
         return LLVMBuildTrunc(w->b, LLVMGetLastParam(w->kernel), w->bits, "");
     LLVMValueRef bits = NULL;
-    for (uint32_t first = 0; first < w->lanes; first += register_lanes(w)) {
+    for (uint32_t first = 0; first < w->lanes; first += mask_lanes(w)) {
         LLVMValueRef piece = LLVMBuildZExt(w->b, register_bits(w, register_of(w, mask, first)), w->bits, "");
         bits = bits ? LLVMBuildOr(w->b, bits, LLVMBuildShl(w->b, piece, LLVMConstInt(w->bits, first, false), ""), "")
                     : piece;
@@ -44,7 +41,7 @@ LLVMValueRef bits_of_mask(struct widener *w, LLVMValueRef mask)
 static LLVMValueRef fold_registers(struct widener *w, LLVMValueRef mask, LLVMOpcode opcode)
 {
     LLVMValueRef folded = register_of(w, mask, 0);
-    for (uint32_t first = register_lanes(w); first < w->lanes; first += register_lanes(w))
+    for (uint32_t first = mask_lanes(w); first < w->lanes; first += mask_lanes(w))
         folded = LLVMBuildBinOp(w->b, opcode, folded, register_of(w, mask, first), "");
     return register_bits(w, folded);
 }
