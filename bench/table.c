@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { TRIAL_LIMIT = 16, LINE_LIMIT = 4096 };
+enum { TRIAL_LIMIT = 16, LINE_LIMIT = 4096, ENOUGH_SECONDS = 4 };
 
 static struct line {
     const struct row *row;
@@ -16,11 +16,12 @@ struct result bench_measure(struct bench *bench, double work, const struct trial
 {
     double last[TRIAL_LIMIT] = { 0 }, best[SIDE_COUNT] = { INFINITY, INFINITY, INFINITY };
     struct result result = { 0 };
-    /* The first round also warms up. After the second, a mode that is far behind its side's best is left out. */
+    /* The first round also warms up. After the second, a mode that is far behind its side's best is left out, and
+     * so is a trial that has run for long enough to be steady. */
     for (uint32_t round = 0; round <= bench->repeats; round++)
         for (size_t i = 0; i < count && i < TRIAL_LIMIT; i++) {
             enum side side = trials[i].side;
-            if (round > 1 && trials[i].mode && last[i] > 1.5 * best[side])
+            if (round > 1 && ((trials[i].mode && last[i] > 1.5 * best[side]) || round * last[i] > ENOUGH_SECONDS))
                 continue;
             double seconds = trials[i].run(trials[i].context);
             last[i] = round ? fmin(last[i], seconds) : seconds;

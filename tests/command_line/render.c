@@ -59,7 +59,8 @@ HOST_TEST(ply_has_vertex_colours)
 
 HOST_TEST(a_scene_is_framed_whole_and_names_the_output)
 {
-    EXPECT_OUTCOME(RUN_WEFT(t, "render", "-s", "48x32", "-n", "8", source_path(t, "scenes/quad.ply")), 0, "quad.png");
+    EXPECT_OUTCOME(RUN_WEFT(t, "render", "-s", "48x32", "-n", "8", source_path(t, "scenes/quad.ply")), 0, "quad.png",
+                   " 2 triangles");
     struct picture picture = read_picture(t, "quad.png");
     expect_mostly(pixel_at(picture, 0.5f, 0.2f), 0);
     expect_mostly(pixel_at(picture, 0.5f, 0.7f), 0);

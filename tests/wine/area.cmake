@@ -15,7 +15,7 @@ set(windows_program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test_wine.exe)
 add_custom_command(OUTPUT ${windows_program} DEPENDS ${windows_sources} ${windows_headers} VERBATIM
     COMMAND ${MINGW_CC} -Wall -Werror -Wno-missing-braces -Wno-format -D_GNU_SOURCE -DCOBJMACROS
         -I${CMAKE_CURRENT_SOURCE_DIR}/${area}/program -I${PROJECT_SOURCE_DIR}/tools -I${PROJECT_SOURCE_DIR}/include
-        -isystem ${includes} ${windows_sources} -o ${windows_program} -static -ld3d12 -ldxgi -lpthread)
+        -isystem ${includes} ${windows_sources} -o ${windows_program} -static -ld3d12 -ldxgi -lgdi32 -lpthread)
 target_sources(${program} PRIVATE ${windows_program})
 target_compile_definitions(${program} PRIVATE HAS_WINDOWS_PROGRAM)
 add_dependencies(${program} d3d12.dll dxgi.dll)

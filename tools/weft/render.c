@@ -117,23 +117,18 @@ static void write_output(struct client *client, const struct request *request, c
     client_fail(client, "cannot write %s: %s", request->output, strerror(error));
 }
 
-static struct scene create_scene(struct client *client, struct request *request)
+static void aim_camera(struct scene *scene, const struct request *request)
 {
-    struct scene scene = { client };
-    struct camera *camera = &scene.camera;
+    struct camera *camera = &scene->camera;
     bool has_eye = !isnan(request->eye[0]), has_degrees = !isnan(request->degrees);
-    if (request->scene)
-        scene_load(&scene, request->scene);
-    else
-        request->settings.lens_radius = showcase_create(&scene);
     float aspect = (float)request->settings.width / request->settings.height;
-    if (request->inside)
-        *camera = camera_inside(&scene, 53);
-    else if (request->scene && has_eye)
-        *camera = (struct camera){ .target = middle(scene_bounds(&scene)), 53 };
-    else if (request->scene) {
-        *camera = camera_outside(&scene, has_degrees ? request->degrees : 30, aspect);
-        showcase_add_floor(&scene);
+    if (request->inside) {
+        *camera = camera_inside(scene, 53);
+    } else if (request->scene && has_eye) {
+        *camera = (struct camera){ .target = middle(scene_bounds(scene)), 53 };
+    } else if (request->scene) {
+        *camera = camera_outside(scene, has_degrees ? request->degrees : 30, aspect);
+        showcase_add_floor(scene);
     }
     if (has_eye)
         camera->eye = load3(request->eye);
@@ -142,9 +137,8 @@ static struct scene create_scene(struct client *client, struct request *request)
     if (has_degrees)
         camera->degrees = request->degrees;
     if (length(camera->target - camera->eye) == 0)
-        client_fail(client, "the camera is at its target, %g,%g,%g; --eye and --target must differ", camera->eye.x,
-                    camera->eye.y, camera->eye.z);
-    return scene;
+        client_fail(scene->owner, "the camera is at its target, %g,%g,%g; --eye and --target must differ",
+                    camera->eye.x, camera->eye.y, camera->eye.z);
 }
 
 /* Each dispatch aims at a fifth of a second. How the samples are divided does not change the picture. */
@@ -170,14 +164,20 @@ int command_render(struct client *client, int argc, char **argv)
         return fputs(usage, stdout) < 0;
     request.output = request.output ?: default_output(client, request.scene);
     check_output(client, &request);
-    struct scene scene = create_scene(client, &request);
+    struct scene scene = { client };
+    if (request.scene)
+        scene_load(&scene, request.scene);
+    else
+        request.settings.lens_radius = showcase_create(&scene);
+    unsigned long long triangles = scene_triangle_count(&scene);
+    aim_camera(&scene, &request);
     client_open(client, NULL);
     struct tracer tracer = tracer_create(client, &scene, request.settings);
     take_samples(&tracer, &request);
     write_output(client, &request, tracer_picture(&tracer));
     if (!request.quiet)
         printf("%s: %u x %u, %u samples, %llu triangles, %.1f s, %.1f Mrays/s\n", request.output,
-               request.settings.width, request.settings.height, request.samples,
-               (unsigned long long)scene_triangle_count(&scene), tracer.seconds, tracer.rays / tracer.seconds / 1e6);
+               request.settings.width, request.settings.height, request.samples, triangles, tracer.seconds,
+               tracer.rays / tracer.seconds / 1e6);
     return 0;
 }

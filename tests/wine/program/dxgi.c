@@ -114,3 +114,33 @@ void present_frames(struct client *client, const char *unused)
         present(client, chain, (float[]){ frame == 0, frame == 1, frame >= 2 ? 0.2f : 0, 0 });
     }
 }
+
+static COLORREF shown_at(HWND window, int x, int y)
+{
+    HDC context = GetDC(window);
+    COLORREF color = GetPixel(context, x, y);
+    ReleaseDC(window, context);
+    return color;
+}
+
+void check_window(struct client *client, const char *unused)
+{
+    IDXGISwapChain4 *chain;
+    HWND window;
+    DXGI_SWAP_CHAIN_DESC1 desc;
+    CHECK(client, create_chain(client, client->queue, &window_sized, &chain));
+    CHECK(client, IDXGISwapChain4_GetHwnd(chain, &window));
+    present(client, chain, (float[]){ 1, 0.2f, 0, 1 });
+    REQUIRE(shown_at(window, 15, 10) == RGB(0, 0, 0) && shown_at(window, 25, 10) == RGB(255, 51, 0));
+
+    CHECK(client, IDXGISwapChain4_ResizeTarget(chain, &((DXGI_MODE_DESC){ 80, 60 })));
+    present(client, chain, (float[]){ 0, 1, 0, 1 });
+    REQUIRE(shown_at(window, 35, 25) == RGB(0, 0, 0) && shown_at(window, 75, 55) == RGB(0, 255, 0));
+
+    CHECK(client, IDXGISwapChain4_SetFullscreenState(chain, TRUE, NULL));
+    CHECK(client, IDXGISwapChain4_ResizeBuffers(chain, 0, 0, 0, 0, window_sized.Flags));
+    CHECK(client, IDXGISwapChain4_GetDesc1(chain, &desc));
+    REQUIRE(desc.Width == 320 && desc.Height == 200);
+    present(client, chain, (float[]){ 0, 0, 1, 1 });
+    REQUIRE(shown_at(window, 315, 195) == RGB(0, 0, 255));
+}

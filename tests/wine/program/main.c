@@ -50,8 +50,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(struct client *, const char *);
     } checks[] = {
-        { "slots", check_slots }, { "events", check_events }, { "adapters", check_adapters },
-        { "mistakes", check_swap_chain_mistakes }, { "frames", present_frames },
+        { "slots", check_slots },       { "events", check_events },
+        { "adapters", check_adapters }, { "mistakes", check_swap_chain_mistakes },
+        { "frames", present_frames },   { "window", check_window },
     };
     struct client client = { .fail = fail };
     for (size_t i = 0; argc > 1 && i < COUNT(checks); i++)
