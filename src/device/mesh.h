@@ -18,7 +18,7 @@ INLINE bool triangle_is_seen(const struct draw *draw, const struct mesh *mesh, u
                            *c = &mesh->projected[corners[2]];
     int64_t area = TRIANGLE_AREA(a, b, c);
     return (area != 0) & !face_is_culled(draw->state, area_faces_front(draw->state, area)) &
-           TRIANGLE_BOX(draw_viewport(draw->settings, 0), a, b, c, draw->settings->sample_reach, box);
+           (int)TRIANGLE_BOX(draw_viewport(draw->settings, 0), a, b, c, draw->settings->sample_reach, box);
 }
 
 /* For a triangle that is seen. Both ways leave `id` and `draw` to the caller. */

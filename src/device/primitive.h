@@ -31,10 +31,15 @@ struct projected {
     float z, q; /* q is 1 / w. */
 };
 
+/* A value for each of three edges, and a spare. */
+typedef int32_t edge_words __attribute__((ext_vector_type(4)));
+typedef int64_t edge_longs __attribute__((ext_vector_type(4), aligned(16)));
+#define WIDE(words) __builtin_convertvector(words, edge_longs)
+
 /* A sample at (x, y) is inside where a x + b y + c >= 0. */
-struct edge {
-    int32_t a, b;
-    int64_t c;
+struct edges {
+    edge_words a, b;
+    edge_longs c;
 };
 
 /* The quantities that are linear on the screen: depth, 1 / w, and the barycentrics of vertices 1 and 2 over w. */
@@ -50,7 +55,7 @@ enum primitive_flag {
 
 /* Kernels read it in rows of four words. */
 struct primitive {
-    struct edge edges[3];
+    struct edges edges;
     int16_t box[4]; /* As a viewport's. */
     float depth_low, depth_high;
     plane_values at_origin, per_x, per_y;
@@ -124,19 +129,23 @@ INLINE bool pixels_in_range(const struct viewport *viewport, uint32_t axis, int3
     return box[axis] <= box[axis + 2];
 }
 
-#define MIN3(a, b, c) MIN(MIN(a, b), c)
-#define MAX3(a, b, c) MAX(MAX(a, b), c)
-#define TRIANGLE_BOX(viewport, a, b, c, reach, box)                                                              \
-    ((int)pixels_in_range(viewport, 0, MIN3((a)->x, (b)->x, (c)->x), MAX3((a)->x, (b)->x, (c)->x), reach, box) & \
-     (int)pixels_in_range(viewport, 1, MIN3((a)->y, (b)->y, (c)->y), MAX3((a)->y, (b)->y, (c)->y), reach, box))
+/* The same along both axes, for three corners that begin with their x and y. */
+#define TRIANGLE_BOX(viewport, a, b, c, reach, box) triangle_box(viewport, &(a)->x, &(b)->x, &(c)->x, reach, box)
 
-/* The inside is to the right of the way from one corner to the next, or to the left when `sign` is -1. A sample on the
- * edge belongs to it only when it is a top or a left edge. */
-INLINE struct edge triangle_edge(const struct corner *from, const struct corner *to, int32_t sign)
+INLINE bool triangle_box(const struct viewport *viewport, const int32_t *a, const int32_t *b, const int32_t *c, int32_t reach,
+                         int16_t box[4])
 {
-    int32_t a = (from->y - to->y) * sign, b = (to->x - from->x) * sign;
-    bool top_left = a + (b > 0) > 0;
-    return (struct edge){ a, b, -(int64_t)a * from->x - (int64_t)b * from->y - !top_left };
+    /* With the far sides negated, one minimum and one maximum do for all four. */
+    typedef int32_t sides __attribute__((ext_vector_type(4), aligned(4)));
+    typedef int16_t short_sides __attribute__((ext_vector_type(4), aligned(2)));
+    const sides signs = { 1, 1, -1, -1 };
+#define SIDES(corner) ((sides){ (corner)[0], (corner)[1], (corner)[0], (corner)[1] } * signs)
+    sides least = __builtin_elementwise_min(__builtin_elementwise_min(SIDES(a), SIDES(b)), SIDES(c));
+#undef SIDES
+    sides pixels = (least + (SUBPIXELS - 1 - reach)) >> (int32_t)SUBPIXEL_BITS;
+    pixels = __builtin_elementwise_max(pixels, *(const sides *)viewport->box * signs) * signs;
+    *(short_sides *)box = __builtin_convertvector(pixels, short_sides);
+    return (pixels.x <= pixels.z) & (pixels.y <= pixels.w);
 }
 
 INLINE void set_origin(struct primitive *out, const struct corner *corner)
@@ -156,22 +165,23 @@ INLINE void triangle_planes(const struct corner corners[3], int64_t area, struct
     out->per_y = (to_c * (float)(b->x - a->x) - to_b * (float)(c->x - a->x)) / divisor;
 }
 
+/* Edge i leads from corner i to the next. A sample on it is inside only when it is a top or a left edge. */
 INLINE void triangle_edges(const struct corner corners[3], int64_t area, struct primitive *out)
 {
-    int32_t sign = area < 0 ? -1 : 1;
-    out->edges[0] = triangle_edge(&corners[0], &corners[1], sign);
-    out->edges[1] = triangle_edge(&corners[1], &corners[2], sign);
-    out->edges[2] = triangle_edge(&corners[2], &corners[0], sign);
+    const edge_words x = { corners[0].x, corners[1].x, corners[2].x, 0 }, y = { corners[0].y, corners[1].y, corners[2].y, 0 };
+    int32_t turned = (int32_t)(area >> 63);
+    edge_words a = ((y - y.yzxw) ^ turned) - turned, b = ((x.yzxw - x) ^ turned) - turned;
+    edge_words bias = a - (b > 0) <= 0; /* Comparisons give -1. */
+    out->edges.a = a;
+    out->edges.b = b;
+    out->edges.c = WIDE(bias) - WIDE(a) * WIDE(x) - WIDE(b) * WIDE(y);
 }
 
 /* How much an edge's function changes between a pixel's centre and the corner of its conservative square. */
-INLINE int64_t conservative_margin(const struct edge *edge)
-{
-    return ((int64_t)__builtin_abs(edge->a) + __builtin_abs(edge->b)) * CONSERVATIVE_REACH;
-}
-
+#define CONSERVATIVE_MARGIN(edges) \
+    __builtin_elementwise_max(WIDE(__builtin_elementwise_abs((edges).a) + __builtin_elementwise_abs((edges).b)) * (int64_t)CONSERVATIVE_REACH, (edge_longs)1)
 /* Taken from a conservative edge's constant, it leaves the pixels that lie wholly inside. */
-INLINE int64_t inner_margin(const struct edge *edge) { return 2 * MAX(conservative_margin(edge), 1); }
+#define INNER_MARGIN(edges) (2 * CONSERVATIVE_MARGIN(edges))
 
 /* Of a triangle whose planes are set. */
 INLINE float depth_bias(const struct draw_settings *settings, const struct corner corners[3],

@@ -111,8 +111,8 @@ static void add_triangle(struct setup *setup, const struct corner corners[3], bo
     triangle_planes(corners, area, out);
     if (is_face && has_depth_bias(setup->settings))
         out->at_origin[PLANE_Z] += depth_bias(setup->settings, corners, out);
-    for (uint32_t i = 0; conservative && i < 3; i++)
-        out->edges[i].c += MAX(conservative_margin(&out->edges[i]), 1);
+    if (conservative)
+        out->edges.c += CONSERVATIVE_MARGIN(out->edges);
     finish(setup, conservative || setup->state->pixel_centers);
 }
 
@@ -185,8 +185,7 @@ static void add_aliased_line(struct setup *setup, const struct corner *from, con
         setup->flags |= PRIMITIVE_SMOOTH;
         margin = (int64_t)(__builtin_sqrt((double)way[0] * way[0] + (double)way[1] * way[1]) * SUBPIXELS);
     }
-    out->edges[0] = (struct edge){ -slopes[0], -slopes[1], margin + at_start };
-    out->edges[1] = (struct edge){ slopes[0], slopes[1], margin - at_start - 1 };
+    out->edges = (struct edges){ { -slopes[0], slopes[0] }, { -slopes[1], slopes[1] }, { margin + at_start, margin - at_start - 1 } };
     set_origin(out, from);
     *(major ? &out->per_y : &out->per_x) = (to->values - from->values) / ((float)way[major] * (1.0f / SUBPIXELS));
     finish(setup, true);

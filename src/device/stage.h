@@ -146,7 +146,7 @@ struct pixel_planes {
     float at_origin[PLANE_COUNT], per_x[PLANE_COUNT], per_y[PLANE_COUNT];
     float origin[2];
     float w[3]; /* Of the vertices. */
-    int32_t first_edge[4]; /* As a struct edge. */
+    int32_t first_edge[2]; /* Its a and b. */
 };
 
 /* The arrays are the kernel's locals, each apart, so that one that is indexed leaves the others in registers. */

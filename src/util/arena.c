@@ -1,8 +1,9 @@
 #include "util/arena.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { FIRST_BLOCK_BYTES = 16 << 10, LARGEST_BLOCK_BYTES = 4 << 20 };
+enum { FIRST_BLOCK_BYTES = 16 << 10, LARGEST_BLOCK_BYTES = 4 << 20, HUGE_PAGE_BYTES = 2 << 20 };
 
 struct arena_block {
     struct arena_block *next;
@@ -15,12 +16,16 @@ bool arena_grow(struct arena *arena, size_t size)
     struct arena_block *last = arena->at.block, **link = last ? &last->next : &arena->first;
     if (!*link || (*link)->size <= size) {
         size_t bytes = last ? MIN(4 * last->size, LARGEST_BLOCK_BYTES) : FIRST_BLOCK_BYTES;
-        bytes = align_up(MAX(bytes, size + 1), 64);
-        struct arena_block *block = aligned_alloc(64, sizeof *block + bytes);
+        bytes = MAX(bytes, sizeof(struct arena_block) + size + 1);
+        size_t alignment = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : _Alignof(struct arena_block);
+        bytes = align_up(bytes, alignment);
+        struct arena_block *block = aligned_alloc(alignment, bytes);
         if (!block)
             return false;
+        if (alignment == HUGE_PAGE_BYTES)
+            madvise(block, bytes, MADV_HUGEPAGE);
         /* It replaces a block that was too small, so that reuse does not pile blocks up. */
-        *block = (struct arena_block){ *link ? (*link)->next : NULL, bytes };
+        *block = (struct arena_block){ *link ? (*link)->next : NULL, bytes - sizeof *block };
         free(*link);
         *link = block;
     }

@@ -47,10 +47,9 @@ struct variant {
  * sign, and far from the edge only the sign matters, so 32 bits are enough. */
 struct scan {
     int32_t box[4];
-    int32_t a[3], b[3];
-    int32_t c[3]; /* Where each is largest in a cell. */
-    int32_t below[SAMPLES_MAX + 1]
-                 [3]; /* How much less at the first pixel, for each sample; then for the inner coverage. */
+    edge_words a, b;
+    edge_words c;                      /* Where each is largest in a cell. */
+    edge_words below[SAMPLES_MAX + 1]; /* How much less at the first pixel, for each sample; then for the inner coverage. */
     float per_x, per_y, depth_steps[SAMPLES_MAX], nearest_step;
     float low, high, scale;
     bool is_unorm;
@@ -63,35 +62,33 @@ struct cells {
     uint64_t live[TILE_CELLS / 64]; /* A bit for each that is worth testing, from the box's first row on. */
 };
 
-INLINE int32_t edge_in_pixels(int64_t c)
+/* Exact within 2^30 pixels of zero. Further out, it is within 2^24 of that limit, which no pixel of a tile undoes. */
+INLINE edge_words edges_in_pixels(edge_longs c)
 {
-    int64_t pixels = c >> SUBPIXEL_BITS, limit = 1 << 30;
-    return (int32_t)__builtin_elementwise_max(__builtin_elementwise_min(pixels, limit), -limit);
+    typedef int32_t halves __attribute__((ext_vector_type(8), aligned(16)));
+    halves parts = __builtin_bit_cast(halves, c);
+    edge_words high = __builtin_elementwise_max(__builtin_elementwise_min(parts.odd, (edge_words)63), (edge_words)-64);
+    return high << (32 - SUBPIXEL_BITS) | (parts.even >> (int32_t)SUBPIXEL_BITS & 0xffffff);
 }
 
 INLINE void prepare_edges(const struct tile *tile, const struct primitive *primitive, uint32_t samples, bool inner,
                           struct scan *scan)
 {
-    enum { STEP_BITS = 4 }; /* Samples lie on a grid of sixteenths. */
+    const int32_t step_bits = 4; /* Samples lie on a grid of sixteenths. */
     int32_t spread = samples > 1 && !(primitive->flags & PRIMITIVE_WHOLE_PIXELS) ? -1 : 0;
-#pragma clang loop unroll(full)
-    for (uint32_t i = 0; i < 3; i++) {
-        const struct edge *edge = &primitive->edges[i];
-        int32_t a = scan->a[i] = edge->a, b = scan->b[i] = edge->b, steps[SAMPLES_MAX], most = INT32_MIN;
-        int64_t c = edge->c + ((int64_t)a * tile->x + (int64_t)b * tile->y) * SUBPIXELS;
-        int32_t fraction = (int32_t)(c & (SUBPIXELS - 1)) >> STEP_BITS;
-        for (uint32_t sample = 0; sample < samples; sample++) {
-            steps[sample] =
-                (fraction + ((a * tile->sample_x[sample] + b * tile->sample_y[sample]) & spread)) >> STEP_BITS;
-            most = MAX(most, steps[sample]);
-        }
-        most += (CELL_EDGE - 1) * (MAX(a, 0) + MAX(b, 0));
-        scan->c[i] = edge_in_pixels(c) + most;
-        for (uint32_t sample = 0; sample < samples; sample++)
-            scan->below[sample][i] = most - steps[sample];
-        if (inner)
-            scan->below[samples][i] = scan->c[i] - edge_in_pixels(c - inner_margin(edge));
+    edge_words a = scan->a = primitive->edges.a, b = scan->b = primitive->edges.b, most = INT32_MIN;
+    edge_longs c = primitive->edges.c + WIDE(a) * WIDE((edge_words)(tile->x * SUBPIXELS)) + WIDE(b) * WIDE((edge_words)(tile->y * SUBPIXELS));
+    edge_words fraction = (__builtin_convertvector(c, edge_words) & (SUBPIXELS - 1)) >> step_bits;
+    for (uint32_t sample = 0; sample < samples; sample++) {
+        scan->below[sample] = (fraction + ((a * tile->sample_x[sample] + b * tile->sample_y[sample]) & spread)) >> step_bits;
+        most = __builtin_elementwise_max(most, scan->below[sample]);
     }
+    most += (CELL_EDGE - 1) * (__builtin_elementwise_max(a, (edge_words)0) + __builtin_elementwise_max(b, (edge_words)0));
+    scan->c = edges_in_pixels(c) + most;
+    for (uint32_t sample = 0; sample < samples; sample++)
+        scan->below[sample] = most - scan->below[sample];
+    if (inner)
+        scan->below[samples] = scan->c - edges_in_pixels(c - INNER_MARGIN(primitive->edges));
 }
 
 INLINE void prepare_depth(const struct tile *tile, const struct primitive *primitive, struct variant variant,
@@ -134,9 +131,10 @@ INLINE bool find_cells(const struct tile *tile, const struct primitive *primitiv
 {
     uint32_t top = (uint32_t)scan->box[1] / CELL_EDGE, rows = (uint32_t)scan->box[3] / CELL_EDGE - top + 1;
     uint32_t columns = bit_range((uint32_t)scan->box[0] / CELL_EDGE, (uint32_t)scan->box[2] / CELL_EDGE), any = 0;
+    edge_words first = scan->c + scan->b * (int32_t)(top * CELL_EDGE), down = scan->b * (int32_t)CELL_EDGE;
     i32x16 edges[3];
     for (uint32_t i = 0; i < 3; i++)
-        edges[i] = lanes * CELL_EDGE * scan->a[i] + (scan->c[i] + scan->b[i] * (int32_t)top * CELL_EDGE);
+        edges[i] = lanes * CELL_EDGE * scan->a[i] + first[i];
     f32x16 x = tile->cell_x - primitive->origin[0];
     float nearest_pixel = nearest_end(scan->per_x * 3, variant.flip) + nearest_end(scan->per_y * 3, variant.flip);
     bool tests_coarsely = variant.tests != SCAN_UNTESTED && (!variant.is_general || tile->tests_coarsely);
@@ -146,7 +144,7 @@ INLINE bool find_cells(const struct tile *tile, const struct primitive *primitiv
         i32x16 outside = edges[0] | edges[1] | edges[2];
         for (uint32_t i = 0; i < 3; i++) {
             cells->edges[i][row] = edges[i];
-            edges[i] += (i32x16)scan->b[i] * CELL_EDGE;
+            edges[i] += down[i];
         }
         f32x16 depths = DEPTH_AT_CELL(primitive->at_origin[PLANE_Z], scan->per_x, scan->per_y, x,
                                       tile->cell_y[top + row] - primitive->origin[1]);
@@ -287,10 +285,10 @@ INLINE void scan_primitive(struct tile *restrict tile, const struct primitive *r
     struct scan scan;
     struct cells cells;
     struct pixels pixels;
-    for (uint32_t i = 0; i < 2; i++) {
-        scan.box[i] = MAX(primitive->box[i] - (i ? tile->y : tile->x), 0);
-        scan.box[i + 2] = MIN(primitive->box[i + 2] - (i ? tile->y : tile->x), TILE_EDGE - 1);
-    }
+    typedef int16_t short_box __attribute__((ext_vector_type(4)));
+    edge_words box = __builtin_convertvector(*(const short_box *)primitive->box, edge_words) - (edge_words){ tile->x, tile->y, tile->x, tile->y };
+    box = __builtin_elementwise_min(__builtin_elementwise_max(box, (edge_words)0), (edge_words)(TILE_EDGE - 1));
+    memcpy(scan.box, &box, sizeof scan.box);
     prepare_edges(tile, primitive, variant.samples, inner, &scan);
     prepare_depth(tile, primitive, variant, &scan);
     if (!find_cells(tile, primitive, &scan, variant, &cells))

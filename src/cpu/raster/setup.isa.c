@@ -40,14 +40,14 @@ static uint32_t cull_outside(const struct mesh *mesh, uint32_t first, uint32_t e
 }
 
 static uint32_t cull_unseen(const struct draw *restrict draw, const struct mesh *restrict mesh,
-                            struct candidate *restrict left, uint32_t count)
+                            struct candidate *restrict left, uint32_t count, struct candidate *restrict seen)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t index = left[i].index, is_plain = left[i].is_plain;
-        left[kept].index = index;
-        left[kept].is_plain = is_plain;
-        kept += triangle_is_seen(draw, mesh, index, left[kept].box) | !is_plain;
+        struct candidate candidate = left[i];
+        bool is_kept = triangle_is_seen(draw, mesh, candidate.index, candidate.box) | !candidate.is_plain;
+        seen[kept] = candidate;
+        kept += is_kept;
     }
     return kept;
 }
@@ -75,10 +75,10 @@ void ISA_NAME(set_up_mesh)(struct worker *worker, const struct mesh *mesh)
     }
     const struct kept_mesh *kept = keep_mesh(worker, mesh);
     for (uint32_t first = 0; kept && first < mesh->count; first += BATCH) {
-        struct candidate left[BATCH];
-        uint32_t count = cull_outside(mesh, first, MIN(first + BATCH, mesh->count), left);
+        struct candidate inside[BATCH], left[BATCH];
+        uint32_t count = cull_outside(mesh, first, MIN(first + BATCH, mesh->count), inside);
         counters->CPrimitives += count;
-        count = cull_unseen(worker->draw, mesh, left, count);
+        count = cull_unseen(worker->draw, mesh, inside, count, left);
         for (uint32_t i = 0; i < count; i++) {
             const uint32_t *corners = &mesh->corners[3 * (size_t)left[i].index];
             if (left[i].is_plain)

@@ -186,5 +186,5 @@ void shade_fragments(struct tile *tile)
             if (tile->spans[i].first < tile->spans[i + 1].first)
                 shade_span(tile, &tile->spans[i]);
     }
-    tile->fragment_count = tile->span_count = tile->primitive_count = 0;
+    tile->fragment_count = tile->span_count = 0;
 }

@@ -48,39 +48,97 @@ static bool touches(const struct tile *tile, const struct primitive *primitive)
 
 static bool is_set_up(const struct binned *binned) { return binned->corners[0] == binned->corners[1]; }
 
-/* It lasts for as long as it has fragments in the list. */
-static const struct primitive *set_up(struct tile *tile, const struct binned *binned)
+/* Primitives go through each step a few dozen at a time. Their cache misses and divisions then overlap, which the
+ * mispredicted branches of scanning would not let them. */
+enum { CHUNK = 32 };
+
+struct chunk {
+    uint32_t count;
+    const struct binned *binned[CHUNK];
+};
+
+struct reader {
+    const struct run *run;
+    uint32_t next;
+};
+
+static void read_chunk(struct reader *reader, struct chunk *chunk)
 {
-    const struct kept_mesh *mesh = binned->mesh;
-    struct primitive *out = &tile->primitives[tile->primitive_count];
-    const uint32_t numbers[3] = { binned->corners[0], binned->corners[1], binned->corners[2] };
-    set_up_plainly(tile->draw, mesh->vertices, mesh->projected, numbers, out);
-    out->id = mesh->ids ? mesh->ids[binned->index] : 0;
-    return out;
+    for (chunk->count = 0; reader->run && chunk->count < CHUNK;) {
+        const struct run *run = reader->run;
+        uint32_t count = MIN(run->count - reader->next, CHUNK - chunk->count);
+        for (uint32_t i = 0; i < count; i++)
+            chunk->binned[chunk->count++] = &run->primitives[reader->next++];
+        if (reader->next == run->count)
+            *reader = (struct reader){ run->next };
+    }
+    for (uint32_t i = 0; i < chunk->count; i += 2)
+        __builtin_prefetch(chunk->binned[i]);
 }
 
-static void draw_run(struct tile *tile, const struct run *run)
+static void prefetch_vertices(const struct chunk *chunk)
 {
-    enum { AHEAD = 6 };
+    for (uint32_t i = 0; i < chunk->count; i++) {
+        const struct binned *binned = chunk->binned[i];
+        if (is_set_up(binned))
+            __builtin_prefetch(binned->primitive);
+        else
+            for (uint32_t k = 0; k < 3; k++)
+                __builtin_prefetch(&binned->mesh->projected[binned->corners[k]]);
+    }
+}
+
+static void set_up(const struct pass *pass, const struct binned *binned, struct primitive *restrict out)
+{
+    const struct kept_mesh *mesh = binned->mesh;
+    const uint32_t numbers[3] = { binned->corners[0], binned->corners[1], binned->corners[2] };
+    set_up_plainly(&pass->draws[mesh->draw], mesh->vertices, mesh->projected, numbers, out);
+    out->id = mesh->ids ? mesh->ids[binned->index] : 0;
+    out->draw = mesh->draw;
+}
+
+static void make_room(struct tile *tile)
+{
+    shade_fragments(tile);
+    open_span(tile);
+}
+
+static void draw_chunk(struct tile *tile, const struct chunk *chunk)
+{
+    const struct primitive *primitives[CHUNK];
+    /* The tile's primitives last for as long as there are fragments in the list. */
+    if (tile->fragment_count && tile->primitive_count + CHUNK > PRIMITIVES_MAX)
+        make_room(tile);
+    uint32_t used = tile->fragment_count ? tile->primitive_count : 0, count = 0;
+    for (uint32_t i = 0; i < chunk->count; i++) {
+        const struct binned *binned = chunk->binned[i];
+        if (!is_set_up(binned))
+            set_up(tile->pass, binned, &tile->primitives[used]);
+        primitives[count] = is_set_up(binned) ? binned->primitive : &tile->primitives[used++];
+        count += touches(tile, primitives[count]);
+    }
+    tile->primitive_count = used;
+    for (uint32_t i = 0; i < count; i++) {
+        if (tile->draw != &tile->pass->draws[primitives[i]->draw])
+            begin_draw(tile, &tile->pass->draws[primitives[i]->draw]);
+        tile->scan(tile, primitives[i]);
+        if (tile->fragment_count >= FRAGMENTS_MAX)
+            make_room(tile);
+    }
     watch_beat(tile->watch);
-    if (run->next)
-        __builtin_prefetch(run->next->primitives);
-    for (uint32_t i = 0; i < run->count; i++) {
-        const struct binned *binned = &run->primitives[i], *ahead = &run->primitives[MIN(i + AHEAD, run->count - 1)];
-        for (uint32_t k = 0; k < 3 && !is_set_up(ahead); k++)
-            __builtin_prefetch(&ahead->mesh->projected[ahead->corners[k]]);
-        const struct draw *draw = &tile->pass->draws[is_set_up(binned) ? binned->primitive->draw : binned->mesh->draw];
-        if (tile->draw != draw)
-            begin_draw(tile, draw);
-        const struct primitive *primitive = is_set_up(binned) ? binned->primitive : set_up(tile, binned);
-        uint32_t before = tile->fragment_count;
-        if (touches(tile, primitive))
-            tile->scan(tile, primitive);
-        tile->primitive_count += tile->fragment_count != before;
-        if (tile->fragment_count >= FRAGMENTS_MAX || tile->primitive_count == PRIMITIVES_MAX) {
-            shade_fragments(tile);
-            open_span(tile);
-        }
+}
+
+static void draw_runs(struct tile *tile, const struct run *runs)
+{
+    struct reader reader = { runs };
+    struct chunk chunks[3];
+    read_chunk(&reader, &chunks[0]);
+    read_chunk(&reader, &chunks[1]);
+    prefetch_vertices(&chunks[0]);
+    for (uint32_t i = 0; chunks[i % 3].count; i++) {
+        read_chunk(&reader, &chunks[(i + 2) % 3]);
+        prefetch_vertices(&chunks[(i + 1) % 3]);
+        draw_chunk(tile, &chunks[i % 3]);
     }
 }
 
@@ -95,8 +153,7 @@ void ISA_NAME(draw_tile)(struct worker *worker, uint32_t number, const struct ru
     tile->begun = 0;
     tile->draw = NULL;
     tile->knows_farthest = false;
-    for (const struct run *run = runs; run; run = run->next)
-        draw_run(tile, run);
+    draw_runs(tile, runs);
     end_draw(tile);
     shade_fragments(tile);
     end_attachments(tile);

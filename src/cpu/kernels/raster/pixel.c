@@ -40,7 +40,10 @@ static void load_vertex_row(const struct quad *quads, uint32_t vertex, uint32_t 
 static void load_primitive(const struct quad *quads, struct stage_state *state)
 {
     uint32_t row[4];
-    load_primitive_row(quads, offsetof(struct primitive, edges), state->planes.first_edge);
+    load_primitive_row(quads, offsetof(struct primitive, edges.a), row);
+    state->planes.first_edge[0] = (int32_t)row[0];
+    load_primitive_row(quads, offsetof(struct primitive, edges.b), row);
+    state->planes.first_edge[1] = (int32_t)row[0];
     load_primitive_row(quads, offsetof(struct primitive, at_origin), state->planes.at_origin);
     load_primitive_row(quads, offsetof(struct primitive, per_x), state->planes.per_x);
     load_primitive_row(quads, offsetof(struct primitive, per_y), state->planes.per_y);

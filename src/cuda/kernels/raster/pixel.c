@@ -37,9 +37,9 @@ static bool box_touches(const int16_t box[4], int32_t x, int32_t y, int32_t widt
     return (box[0] < x + width) & (box[2] >= x) & (box[1] < y + height) & (box[3] >= y);
 }
 
-static int64_t edge_value(const struct edge *edge, int32_t x, int32_t y)
+static int64_t edge_value(const struct edges *edges, uint32_t i, int32_t x, int32_t y)
 {
-    return (int64_t)edge->a * x + (int64_t)edge->b * y + edge->c;
+    return (int64_t)edges->a[i] * x + (int64_t)edges->b[i] * y + edges->c[i];
 }
 
 static int32_t strip_x(const struct tile *tile, uint32_t strip) { return tile->x + (int32_t)(strip % 2) * STRIP_WIDTH; }
@@ -57,9 +57,9 @@ static uint32_t touched_strips(const struct tile *tile, const struct primitive *
         bool touches = box_touches(primitive->box, x, y, STRIP_WIDTH, STRIP_HEIGHT);
         UNROLL
         for (uint32_t i = 0; i < 3; i++) {
-            const struct edge *edge = &primitive->edges[i];
-            touches &= edge_value(edge, (x + (edge->a > 0 ? STRIP_WIDTH : 0)) * SUBPIXELS - SUBPIXELS / 2,
-                                  (y + (edge->b > 0 ? STRIP_HEIGHT : 0)) * SUBPIXELS - SUBPIXELS / 2) >= 0;
+            const struct edges *edges = &primitive->edges;
+            touches &= edge_value(edges, i, (x + (edges->a[i] > 0 ? STRIP_WIDTH : 0)) * SUBPIXELS - SUBPIXELS / 2,
+                                  (y + (edges->b[i] > 0 ? STRIP_HEIGHT : 0)) * SUBPIXELS - SUBPIXELS / 2) >= 0;
         }
         strips |= (uint32_t)touches << strip;
     }
@@ -156,7 +156,7 @@ static uint32_t covered_samples(const struct primitive *primitive, const struct 
         int64_t signs = 0;
         UNROLL
         for (uint32_t i = 0; i < 3; i++)
-            signs |= edge_value(&primitive->edges[i], x, y) - (inner ? inner_margin(&primitive->edges[i]) : 0);
+            signs |= edge_value(&primitive->edges, i, x, y) - (inner ? INNER_MARGIN(primitive->edges)[i] : 0);
         coverage |= (uint32_t)(signs >= 0) << sample;
     }
     return box_touches(primitive->box, pixel->x, pixel->y, 1, 1) ? coverage & (inner ? 1 : kernel_constants.sample_mask)
@@ -224,8 +224,8 @@ static void load_primitive(const struct primitive *primitive, struct stage_state
     }
     state->planes.origin[0] = primitive->origin[0];
     state->planes.origin[1] = primitive->origin[1];
-    state->planes.first_edge[0] = primitive->edges[0].a;
-    state->planes.first_edge[1] = primitive->edges[0].b;
+    state->planes.first_edge[0] = primitive->edges.a[0];
+    state->planes.first_edge[1] = primitive->edges.b[0];
     state->primitive_id = primitive->id;
     state->primitive_flags = primitive->flags;
     UNROLL
