@@ -30,8 +30,8 @@ static D3D12_RAYTRACING_GEOMETRY_DESC make_layer(struct client *t, const struct 
                                             { -4, -4, z - 0.25f, 12, 12, z + 0.25f } };
     D3D12_RAYTRACING_GEOMETRY_DESC geometry =
         level->boxes ? client_boxes(t, boxes, 2) : client_triangles(t, vertices, 6, NULL, 0);
-    geometry.Flags = level->opaque[g] ? D3D12_RAYTRACING_GEOMETRY_FLAG_OPAQUE
-                                      : D3D12_RAYTRACING_GEOMETRY_FLAG_NO_DUPLICATE_ANYHIT_INVOCATION;
+    geometry.Flags = D3D12_RAYTRACING_GEOMETRY_FLAG_NO_DUPLICATE_ANYHIT_INVOCATION |
+                     (level->opaque[g] ? D3D12_RAYTRACING_GEOMETRY_FLAG_OPAQUE : 0);
     return geometry;
 }
 
@@ -200,6 +200,9 @@ static void check_against_model(struct client *t, enum route route, D3D12_RAYTRA
         /* A pipeline's flags reach neither queries nor RayFlags(). */
         uint32_t flags = probes[i].flags | (route == BY_TRACE_RAY ? pipeline_flags : 0);
         struct report want = expected_report(&scene, &probes[i], flags, got);
+        if (memcmp(got, &want, offsetof(struct report, t_min)) != 0)
+            print_message("ray %u has the flags %#x, the mask %#x and the extents %g to %g\n", i, flags,
+                          probes[i].mask & 0xff, probes[i].t_min, probes[i].t_max);
         EXPECT_U32S(t, &got->stage, &want.stage, 4);
         EXPECT_U32S(t, &got->instance, &want.instance, 5);
         EXPECT_FLOATS(t, &got->t_min, &want.t_min, 8, 1e-5f);

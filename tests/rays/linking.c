@@ -131,6 +131,16 @@ TEST(a_library_can_hold_all_the_subobjects)
     EXPECT_REFUSAL(d, PIPELINE, "\"outsider\" has no ray tracing shader config");
 }
 
+TEST(a_librarys_association_may_name_shaders_that_are_left_out)
+{
+    struct description *d = describe(t), *outer = describe(t);
+    add_library(d, load_shader(t, "linking.subobjects"),
+                "second shader_config pipeline_config global at_1 association");
+    add_collection(outer, create_collection(d), NULL);
+    assert_int_equal(run(t, create_pipeline(d), "second"), 201);
+    assert_int_equal(run(t, create_pipeline(outer), "second"), 201);
+}
+
 TEST(the_program_overrides_a_library)
 {
     struct description *d = describe(t);

@@ -89,7 +89,8 @@ static HRESULT defer(struct state_object *object, const struct subobject *associ
     struct pending_association *pending = holdings_alloc(&object->holdings, sizeof *pending);
     if (!pending || (name && !(pending->export.name = holdings_string(&object->holdings, name))))
         return state_out_of_memory(object);
-    pending->association = (struct subobject){ .export_count = name != NULL, .exports = &pending->export };
+    pending->association =
+        (struct subobject){ .name = association->name, .export_count = name != NULL, .exports = &pending->export };
     if (target) {
         pending->target = (struct subobject){ target->type, .values = { target->values[0], target->values[1] },
                                               .signature = target->signature };

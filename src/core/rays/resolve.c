@@ -213,12 +213,25 @@ static enum group_kind own_group_kind(const struct export *shader)
                                          : 0;
 }
 
+/* All that a shader's code depends on, besides its name. */
+struct variant {
+    const struct shader_entry *entry;
+    const struct binding_layout *global, *local;
+};
+
+/* The shaders to compile. Programs export one function under many names, and those share their code. */
 struct batch {
     uint32_t count;
-    struct export **shaders;
+    struct variant *variants;
     struct shader_use *uses;
     struct counted **codes;
+    struct table by_variant; /* To the codes. */
 };
+
+static struct variant variant_of(const struct export *shader)
+{
+    return (struct variant){ shader->entry, layout_of(shader, GLOBAL_SIGNATURE), layout_of(shader, LOCAL_SIGNATURE) };
+}
 
 static HRESULT gather_shader(struct state_object *object, struct export *shader, struct batch *batch)
 {
@@ -227,19 +240,24 @@ static HRESULT gather_shader(struct state_object *object, struct export *shader,
         return hr;
     if (!object->is_collection && !shader->in_hit_group && !own_group_kind(shader))
         return S_OK; /* Nothing can ever run it. */
-    struct shader *linked;
-    if (FAILED(hr = library_link(object, shader, &linked)))
-        return hr;
-    batch->shaders[batch->count] = shader;
-    batch->uses[batch->count++] = (struct shader_use){
-        .shader = linked,
+    struct variant *variant = &batch->variants[batch->count];
+    *variant = variant_of(shader);
+    if ((shader->awaited = table_get(&batch->by_variant, variant, sizeof *variant))) {
+        batch->uses[shader->awaited - batch->codes].name = NULL; /* Messages then give the function's own. */
+        return S_OK;
+    }
+    shader->awaited = &batch->codes[batch->count];
+    if (!table_set(&batch->by_variant, variant, sizeof *variant, shader->awaited))
+        return state_out_of_memory(object);
+    struct shader_use *use = &batch->uses[batch->count++];
+    *use = (struct shader_use){
         .entry = shader->entry,
         .name = shader->name,
-        .global = layout_of(shader, GLOBAL_SIGNATURE),
-        .local = layout_of(shader, LOCAL_SIGNATURE),
+        .global = variant->global,
+        .local = variant->local,
         .max_payload_bytes = MAX(shader->settings[SHADER_CONFIG].values[0], shader->function->payload_bytes),
     };
-    return S_OK;
+    return library_link(object, shader, &use->shader);
 }
 
 static HRESULT compile(struct state_object *object, struct batch *batch)
@@ -258,7 +276,11 @@ static HRESULT compile(struct state_object *object, struct batch *batch)
         return hr;
     bool held = true;
     for (uint32_t i = 0; i < batch->count; i++)
-        held &= holdings_take(&object->holdings, batch->shaders[i]->code = batch->codes[i]);
+        held &= holdings_take(&object->holdings, batch->codes[i]);
+    for (struct export *export = object->exports.first; export; export = export->next) {
+        export->code = export->awaited ? *export->awaited : export->code;
+        export->awaited = NULL;
+    }
     return held ? S_OK : state_out_of_memory(object);
 }
 
@@ -283,12 +305,13 @@ static HRESULT identify(struct state_object *object, struct export *export)
 HRESULT resolve_shaders(struct state_object *object)
 {
     size_t capacity = object->exports.count + 1;
-    struct batch batch = { 0, calloc(capacity, sizeof *batch.shaders), calloc(capacity, sizeof *batch.uses),
+    struct batch batch = { 0, calloc(capacity, sizeof *batch.variants), calloc(capacity, sizeof *batch.uses),
                            calloc(capacity, sizeof *batch.codes) };
-    HRESULT hr = batch.shaders && batch.uses && batch.codes ? compile(object, &batch) : state_out_of_memory(object);
-    free(batch.shaders);
+    HRESULT hr = batch.variants && batch.uses && batch.codes ? compile(object, &batch) : state_out_of_memory(object);
+    free(batch.variants);
     free(batch.uses);
     free(batch.codes);
+    table_free(&batch.by_variant);
     for (struct export *export = object->exports.first; export && SUCCEEDED(hr); export = export->next)
         if (!export->group)
             hr = identify(object, export);

@@ -57,7 +57,7 @@ struct export
     bool in_hit_group;
     bool needs_linking;                         /* Its library calls functions that it lacks. */
     struct export *reached_from, *next_reached; /* While a shader's calls are followed. */
-    struct counted *code;
+    struct counted *code, **awaited;            /* The second while it is being compiled. */
 
     /* A hit group, or another subobject from a library. */
     const struct subobject *subobject;
