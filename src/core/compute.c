@@ -23,6 +23,9 @@ static HRESULT compile(struct compute_pipeline *pipeline, struct shader *shader,
     const struct shader_entry *entry = shader->entries;
     if (shader->is_library || !shader->entry_count || entry->stage != STAGE_COMPUTE)
         return FAIL(E_INVALIDARG, "%s is no compute shader; compile it with a cs_ profile", what);
+    HRESULT hr = root_signature_check_shader(pipeline->signature, shader, what);
+    if (FAILED(hr))
+        return hr;
     const struct shader_ops *shaders = pipeline->device->backend->shaders;
     pipeline->group_threads = entry->group_size[0] * entry->group_size[1] * entry->group_size[2];
     struct shader_use use = { .shader = shader, .entry = entry, .global = pipeline->signature->layout };

@@ -3,9 +3,12 @@
 #include "core/shared_value.h"
 #include "util/log.h"
 
+#include <sys/queue.h>
+
 /* One fence's part in a wait. */
 struct waiter {
-    struct waiter *next, **link; /* `link` is NULL once it has left the fence's list. */
+    TAILQ_ENTRY(waiter) place;
+    struct fence *fence; /* NULL when it is in no fence's list. */
     struct wait *wait;
     uint64_t value;
 };
@@ -21,19 +24,32 @@ struct fence {
     struct weft_device *device;
     _Atomic uint64_t value;
     struct shared_value *_Atomic shared; /* Which then has the true value. */
-    struct waiter *waiters;
-    struct fence *next, **link;
+    TAILQ_HEAD(waiters, waiter) waiters; /* By rising value. */
+    LIST_ENTRY(fence) place;
 };
 
 /* One lock for all, since a wait may span fences and devices. Nothing blocks while it is held. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct fence *all_fences;
+static LIST_HEAD(, fence) all_fences;
+
+/* Values mostly come in rising order, so the search starts at the end. */
+static void enter(struct waiter *waiter, struct fence *fence)
+{
+    struct waiter *before = TAILQ_LAST(&fence->waiters, waiters);
+    while (before && before->value > waiter->value)
+        before = TAILQ_PREV(before, waiters, place);
+    if (before)
+        TAILQ_INSERT_AFTER(&fence->waiters, before, waiter, place);
+    else
+        TAILQ_INSERT_HEAD(&fence->waiters, waiter, place);
+    waiter->fence = fence;
+}
 
 static void leave(struct waiter *waiter)
 {
-    if (waiter->link && (*waiter->link = waiter->next))
-        waiter->next->link = waiter->link;
-    waiter->link = NULL;
+    if (waiter->fence)
+        TAILQ_REMOVE(&waiter->fence->waiters, waiter, place);
+    waiter->fence = NULL;
 }
 
 static void end_wait(struct wait *wait)
@@ -48,17 +64,10 @@ static void end_wait(struct wait *wait)
 static void set_value(struct fence *fence, uint64_t value)
 {
     fence->value = value;
-    for (struct waiter *waiter = fence->waiters, *next; waiter; waiter = next) {
-        next = waiter->next;
-        if (waiter->value > value)
-            continue;
+    for (struct waiter *waiter; (waiter = TAILQ_FIRST(&fence->waiters)) && waiter->value <= value;) {
         leave(waiter);
-        if (--waiter->wait->needed)
-            continue;
-        /* A wait's parts on one fence are neighbours, and all go with it. */
-        while (next && next->wait == waiter->wait)
-            next = next->next;
-        end_wait(waiter->wait);
+        if (!--waiter->wait->needed)
+            end_wait(waiter->wait);
     }
 }
 
@@ -68,8 +77,7 @@ static void destroy(struct counted *counted)
     shared_value_close(fence->shared);
     pthread_mutex_lock(&lock);
     set_value(fence, UINT64_MAX);
-    if ((*fence->link = fence->next))
-        fence->next->link = fence->link;
+    LIST_REMOVE(fence, place);
     pthread_mutex_unlock(&lock);
 counted_drop(fence->device);
     free(fence);
@@ -82,12 +90,10 @@ HRESULT weft_fence_create(struct weft_device *device, uint64_t value, struct fen
         return FAIL(E_OUTOFMEMORY, "no memory for a fence");
     counted_init(&fence->counted, destroy);
     fence->device = counted_keep(device);
+    TAILQ_INIT(&fence->waiters);
     pthread_mutex_lock(&lock);
     fence->value = device->removed ? UINT64_MAX : value;
-    fence->link = &all_fences;
-    if ((fence->next = all_fences))
-        fence->next->link = &fence->next;
-    all_fences = fence;
+    LIST_INSERT_HEAD(&all_fences, fence, place);
     pthread_mutex_unlock(&lock);
     return S_OK;
 }
@@ -148,7 +154,7 @@ HRESULT weft_fence_import(struct weft_device *device, int file, struct fence **o
 void fences_complete(const struct weft_device *device)
 {
     pthread_mutex_lock(&lock);
-    for (struct fence *fence = all_fences; fence; fence = fence->next)
+    for (struct fence *fence = LIST_FIRST(&all_fences); fence; fence = LIST_NEXT(fence, place))
         if (fence->device == device)
             set_value(fence, UINT64_MAX);
     pthread_mutex_unlock(&lock);
@@ -176,16 +182,11 @@ static HRESULT begin_wait(struct fence *const *fences, const uint64_t *values, u
     *wait = (struct wait){ counted_keep(event), needed, count };
     pthread_mutex_lock(&lock);
     for (uint32_t i = 0; i < count && wait->needed; i++) {
-        struct fence *fence = fences[i];
-        struct waiter *waiter = &wait->waiters[i];
-        if (weft_fence_value(fence) >= values[i]) {
+        wait->waiters[i] = (struct waiter){ .wait = wait, .value = values[i] };
+        if (weft_fence_value(fences[i]) >= values[i])
             wait->needed--;
-            continue;
-        }
-        *waiter = (struct waiter){ fence->waiters, &fence->waiters, wait, values[i] };
-        if (waiter->next)
-            waiter->next->link = &waiter->next;
-        fence->waiters = waiter;
+        else
+            enter(&wait->waiters[i], fences[i]);
     }
     if (!wait->needed)
         end_wait(wait);

@@ -53,6 +53,23 @@ TEST(a_wait_on_several_fences_takes_all_or_any)
     close_handle(any);
 }
 
+TEST(events_are_set_by_their_values_whatever_the_order_of_registration)
+{
+    enum { EVENTS = 24 };
+    ID3D12Fence *fence = new_fence(t, 0);
+    HANDLE events[EVENTS];
+    uint32_t values[EVENTS];
+    for (int i = 0; i < EVENTS; i++)
+        EXPECT_OK(CALL(fence, SetEventOnCompletion, values[i] = random_below(10), events[i] = new_event()));
+    for (uint32_t value = 0; value < 10; value += 3) {
+        EXPECT_OK(CALL(fence, Signal, value));
+        for (int i = 0; i < EVENTS; i++)
+            assert_int_equal(is_set(events[i], 0), values[i] <= value);
+    }
+    for (int i = 0; i < EVENTS; i++)
+        close_handle(events[i]);
+}
+
 TEST(a_queue_waits_for_another)
 {
     ID3D12Resource *word = client_buffer(t, NULL, 4), *copy = client_buffer(t, NULL, 4);

@@ -82,6 +82,19 @@ TEST(stages_may_bind_one_register_differently)
     assert_non_null(client_root_signature(t, &(D3D12_ROOT_SIGNATURE_DESC){ 2, parameters }));
 }
 
+TEST(a_shader_needs_each_register_and_each_array_in_one_range)
+{
+    D3D12_COMPUTE_PIPELINE_STATE_DESC desc = { ROOT_SIGNATURE(t, 0, ROOT_CONSTANTS(0, 2)), load_shader(t, "add") };
+    void *pipeline;
+    capture_messages();
+    EXPECT_RESULT(DEVICE(t, CreateComputePipelineState, &desc, &IID_ID3D12PipelineState, &pipeline), E_INVALIDARG);
+    EXPECT_MESSAGE(t, "CreateComputePipelineState: CS declares register(u0, space0)");
+    desc.CS = load_shader(t, "gather");
+    desc.pRootSignature = ROOT_SIGNATURE(t, 0, ROOT_CBV(0), ROOT_CBV(1), ROOT_UAV(0), ROOT_TABLE(ROOT_RANGE(SRV, 0, 2, 0), ROOT_RANGE(SRV, 2, 1, 0)));
+    EXPECT_RESULT(DEVICE(t, CreateComputePipelineState, &desc, &IID_ID3D12PipelineState, &pipeline), E_INVALIDARG);
+    EXPECT_MESSAGE(t, "2 registers from register(t1, space0)", "ends at t1");
+}
+
 TEST(a_root_signature_that_points_outside_itself_is_refused)
 {
     D3D12_SHADER_BYTECODE code = load_shader(t, "add.embedded");

@@ -38,16 +38,6 @@ void weft_check_set_pipeline(struct recorder *recorder, struct tracked *pipeline
     weft_check_alive(recorder, pipeline);
 }
 
-static const struct binding *find_binding(const struct binding_layout *layout, const struct used_register *used)
-{
-    for (const struct binding *binding = layout->bindings; binding < layout->bindings + layout->count; binding++)
-        if (binding->resource_class == used->resource_class && binding->space == used->space &&
-            used->number >= binding->first_register && used->number - binding->first_register < binding->count &&
-            binding->stages >> used->stage & 1)
-            return binding;
-    return NULL;
-}
-
 static uint32_t states_for(const struct used_register *used)
 {
     if (used->resource_class != CLASS_SRV)
@@ -78,7 +68,7 @@ static bool read_descriptor(struct replay *replay, const struct use *use, uint64
 static void check_register(struct replay *replay, const char *call, const struct root_state *root,
                            const struct used_register *used, bool doubtful)
 {
-    const struct binding *binding = find_binding(root->signature->layout, used);
+    const struct binding *binding = root_signature_find(root->signature, used->resource_class, used->space, used->number, used->stage);
     if (!binding || binding->kind == BINDING_CONSTANTS || binding->kind == BINDING_STATIC_SAMPLER)
         return;
     char what[80];
