@@ -58,7 +58,7 @@ struct replay {
     struct weft_device *device;
     struct stream *stream;
     const struct pipeline *pipeline;
-    uint64_t pipeline_changes; /* Some dynamic state lasts until the next. */
+    uint64_t pipeline_sets, pipeline_changes; /* Some dynamic state lasts until the next of either. */
     struct root_state compute, graphics;
     uint64_t resource_heap, sampler_heap;
     /* The rasteriser's, which allocates it on first use. ClearState and the end of a list free() it. */

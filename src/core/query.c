@@ -1,5 +1,6 @@
 #include "core/query.h"
 
+#include "core/draw.h"
 #include "util/log.h"
 
 /* The newer statistics end in three counts for mesh shaders, which stay zero. */
@@ -94,9 +95,6 @@ static HRESULT run_begin(struct replay *replay, const void *arguments)
 static HRESULT run_end(struct replay *replay, const void *arguments)
 {
     const struct query *query = arguments;
-    const struct backend *backend = replay->device->backend;
-    if (query->type == D3D12_QUERY_TYPE_TIMESTAMP)
-        return backend->timestamp(replay->stream, result_of(query));
     uint64_t result[MAX_RESULT_WORDS] = { 0 };
     read_counters(replay, query->type, result);
     for (size_t i = 0; i < query->heap->result_bytes / sizeof *result; i++)
@@ -104,20 +102,35 @@ static HRESULT run_end(struct replay *replay, const void *arguments)
     if (query->type == D3D12_QUERY_TYPE_BINARY_OCCLUSION)
         result[0] = result[0] != 0;
     replay->open_queries--;
-    return backend->write(replay->stream, result_of(query), result, query->heap->result_bytes);
+    return replay->device->backend->write(replay->stream, result_of(query), result, query->heap->result_bytes);
+}
+
+static HRESULT begin_after_draws(struct replay *replay, const void *query)
+{
+    return replay_after_draws(replay, 1, run_begin, query);
+}
+static HRESULT end_after_draws(struct replay *replay, const void *query)
+{
+    return replay_after_draws(replay, -1, run_end, query);
+}
+
+static HRESULT run_timestamp(struct replay *replay, const void *query)
+{
+    return replay->device->backend->timestamp(replay->stream, result_of(query));
 }
 
 void weft_record_begin_query(struct recorder *recorder, const struct query *query)
 {
-    static const struct command_type type = { "BeginQuery", FAMILY_OTHER, run_begin };
+    static const struct command_type type = { "BeginQuery", FAMILY_DRAW, begin_after_draws };
     weft_record_arguments(recorder, &type, query, sizeof *query);
     weft_record_keep(recorder, &query->heap->counted);
 }
 
 void weft_record_end_query(struct recorder *recorder, const struct query *query)
 {
-    static const struct command_type type = { "EndQuery", FAMILY_OTHER, run_end };
-    weft_record_arguments(recorder, &type, query, sizeof *query);
+    static const struct command_type counts = { "EndQuery", FAMILY_DRAW, end_after_draws };
+    static const struct command_type time = { "EndQuery", FAMILY_OTHER, run_timestamp };
+    weft_record_arguments(recorder, query->type == D3D12_QUERY_TYPE_TIMESTAMP ? &time : &counts, query, sizeof *query);
     weft_record_keep(recorder, &query->heap->counted);
 }
 

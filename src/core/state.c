@@ -5,6 +5,7 @@
 static HRESULT run_pipeline(struct replay *replay, const void *arguments)
 {
     const struct pipeline *pipeline = *(const struct pipeline *const *)arguments;
+    replay->pipeline_sets++;
     replay->pipeline_changes += pipeline != replay->pipeline;
     replay->pipeline = pipeline;
     return S_OK;
