@@ -134,14 +134,14 @@ void weft_record_end_query(struct recorder *recorder, const struct query *query)
     weft_record_keep(recorder, &query->heap->counted);
 }
 
-struct resolve {
+struct result_copy {
     const void *results;
     uint64_t address, size;
 };
 
 static HRESULT run_resolve(struct replay *replay, const void *arguments)
 {
-    const struct resolve *resolve = arguments;
+    const struct result_copy *resolve = arguments;
     void *to;
     HRESULT hr = replay_resolve(replay, resolve->address, resolve->size, "ResolveQueryData", &to);
     return SUCCEEDED(hr) ? replay->device->backend->copy(replay->stream, to, resolve->results, resolve->size) : hr;
@@ -150,7 +150,7 @@ static HRESULT run_resolve(struct replay *replay, const void *arguments)
 void weft_record_resolve_queries(struct recorder *recorder, const struct query *first, uint32_t count, uint64_t address)
 {
     static const struct command_type type = { "ResolveQueryData", FAMILY_OTHER, run_resolve };
-    struct resolve resolve = { result_of(first), address, (uint64_t)count * first->heap->result_bytes };
+    struct result_copy resolve = { result_of(first), address, (uint64_t)count * first->heap->result_bytes };
     weft_record_arguments(recorder, &type, &resolve, sizeof resolve);
     weft_record_keep(recorder, &first->heap->counted);
 }
