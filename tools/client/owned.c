@@ -26,7 +26,7 @@ void client_fail(struct client *client, const char *format, ...)
 void client_check(struct client *client, HRESULT result, const char *call)
 {
     if (FAILED(result))
-        client_fail(client, "%.*s failed with 0x%08x%s", (int)strcspn(call, "("), call, result,
+        client_fail(client, "%.*s failed with 0x%08x%s", (int)strcspn(call, "("), call, (uint32_t)result,
                     result == E_OUTOFMEMORY ? " (out of memory)" : "");
 }
 

@@ -6,6 +6,7 @@ if(NOT WINEGCC OR NOT WINE_INCLUDE)
     return()
 endif()
 pkg_check_modules(STB REQUIRED stb)
+find_library(STB_ARCHIVE libstb.a REQUIRED)
 add_compile_options(-fshort-wchar)
 add_compile_definitions(ABI_STRUCTS_BY_POINTER COBJMACROS CONST_VTABLE)
 include_directories(${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
@@ -43,7 +44,7 @@ function(add_wine_module name)
     set(module ${PROJECT_BINARY_DIR}/wine/${name}.dll)
     add_custom_command(OUTPUT ${module} COMMAND_EXPAND_LISTS VERBATIM
         COMMAND ${WINEGCC} -shared -o ${name}.dll.so ${spec} ${objects} -L${CMAKE_LIBRARY_OUTPUT_DIRECTORY} -lweft
-            ${DIRECTX_LINK_LIBRARIES} -lstb -lm -lntdll -luser32 -lgdi32 -Wl,--as-needed
+            ${DIRECTX_LINK_LIBRARIES} ${STB_ARCHIVE} -lm -lntdll -luser32 -lgdi32 -Wl,--as-needed
         COMMAND ${CMAKE_COMMAND} -E rename ${name}.dll.so ${module}
         DEPENDS ${spec} ${objects})
     add_custom_target(${name}.dll ALL DEPENDS ${module})

@@ -107,7 +107,8 @@ void present_frames(struct client *client, const char *unused)
     CHECK(client, create_chain(client, client->queue, &window_sized, &chain));
     HANDLE ready = IDXGISwapChain4_GetFrameLatencyWaitableObject(chain);
     for (uint32_t frame = 0;; frame++) {
-        REQUIRE(WaitForSingleObject(ready, 0) == WAIT_OBJECT_0 && WaitForSingleObject(ready, 0) == WAIT_TIMEOUT);
+        REQUIRE(WaitForSingleObject(ready, 0) == WAIT_OBJECT_0);
+        REQUIRE(WaitForSingleObject(ready, 0) == WAIT_TIMEOUT);
         if (frame >= 2)
             CHECK(client, IDXGISwapChain4_ResizeBuffers(chain, 2, 70, 20, formats[(frame - 2) % COUNT(formats)],
                                                         window_sized.Flags));
