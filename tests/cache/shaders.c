@@ -1,6 +1,8 @@
 /* The cache as a program meets it. */
 #include "files.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 static void run_on_new_device(struct client *t, const char *folder, const char *settings)
@@ -58,4 +60,40 @@ HOST_TEST(the_cache_can_be_turned_off)
     assert_int_equal(list_files(t, temporary_folder()).count, 0);
     run_on_new_device(t, NULL, NULL);
     assert_int_equal(list_files(t, client_format(t, "%s/weft", temporary_folder())).count, 1);
+}
+
+struct creator {
+    ID3D12Device5 *device;
+    D3D12_COMPUTE_PIPELINE_STATE_DESC desc;
+    atomic_uint failures;
+};
+
+static void *create_and_release(void *context)
+{
+    struct creator *creator = context;
+    for (int i = 0; i < 200; i++) {
+        ID3D12PipelineState *pipeline;
+        if (FAILED(ID3D12Device5_CreateComputePipelineState(creator->device, &creator->desc, &IID_ID3D12PipelineState,
+                                                            (void **)&pipeline)))
+            creator->failures++;
+        else
+            ID3D12PipelineState_Release(pipeline);
+    }
+    return NULL;
+}
+
+HOST_TEST(threads_share_load_and_unload_the_same_code)
+{
+    if (!on_cpu_adapter())
+        SKIP("only the CPU adapter shares code in memory");
+    run_on_new_device(t, temporary_folder(), NULL);
+    struct creator creator = { t->device,
+                               { ROOT_SIGNATURE(t, 0, ROOT_UAV(0), ROOT_SRV(0)), load_shader(t, "square") } };
+    pthread_t threads[4];
+    for (size_t i = 0; i < COUNT(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, create_and_release, &creator), 0);
+    for (size_t i = 0; i < COUNT(threads); i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(creator.failures, 0);
+    assert_int_equal(list_files(t, temporary_folder()).count, 2);
 }

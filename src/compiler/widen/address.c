@@ -138,6 +138,12 @@ static uint64_t upper_bound(LLVMValueRef value, uint32_t depth)
     }
 }
 
+uint32_t index_choices(const struct address *address)
+{
+    uint64_t bound = address->term_count == 1 ? upper_bound(address->terms[0].index, LOOK_DEPTH) : UINT64_MAX;
+    return bound < INT8_MAX && width_of(address->terms[0].index) >= 8 ? bound + 1 : UINT32_MAX;
+}
+
 /* Whether the varying terms add up to a number of 32 bits without a sign. */
 static bool terms_are_narrow(const struct widener *w, const struct address *address)
 {

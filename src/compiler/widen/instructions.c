@@ -254,12 +254,12 @@ static const struct block *origin_of(struct widener *w, const struct node *node)
 {
     if (node->opcode == LLVMLoad)
         return origin_of_load(w, node);
-    if (!is_pure(w, node) && node->builtin != BUILTIN_QUAD_LOAD)
+    if (!is_pure(w, node) && node->builtin != BUILTIN_QUAD_LOAD && node->builtin != BUILTIN_READ)
         return node->block;
-    const struct block *origin = w->blocks[0];
+    const struct block *origin = NULL;
     for (int i = 0, count = LLVMGetNumOperands(node->instruction); i < count; i++) {
         const struct node *source = node_of(w, operand(node, i));
-        if (source && source->varying && source->origin->index > origin->index)
+        if (source && source->origin && (!origin || source->origin->index > origin->index))
             origin = source->origin;
     }
     return origin;

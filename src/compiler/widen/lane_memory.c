@@ -89,19 +89,63 @@ static struct places varying_word(struct widener *w, const struct access *access
     return places_of(w, &address);
 }
 
+/* An index into a short array is compared with each of its values, which is faster than a gather or a scatter. The
+ * array is a local of known size, since an element that no lane chooses is loaded too. Gives 0 for any other access. */
+static uint32_t few_choices(const struct widener *w, const struct access *access)
+{
+    const struct address *address = &access->address;
+    uint32_t choices = index_choices(address);
+    if (!LLVMIsAAllocaInst(address->base) || choices > (w->isa == ISA_AVX512 ? 9 : 5) || address->terms[0].scale % 4 ||
+        address->terms[0].scale < 0 || address->offset < 0)
+        return 0;
+    uint64_t end = address->offset + (choices - 1) * (uint64_t)address->terms[0].scale + access->skew + access->size;
+    return end <= LLVMABISizeOfType(w->layout, LLVMGetAllocatedType(address->base)) ? choices : 0;
+}
+
+static LLVMValueRef lanes_that_choose(struct widener *w, const struct access *access, uint32_t choice)
+{
+    LLVMValueRef index = access->address.terms[0].index;
+    return from_plain(
+        w, LLVMBuildICmp(w->b, LLVMIntEQ, wide_of(w, index), splat_integer(w, LLVMTypeOf(index), choice), ""));
+}
+
+static LLVMValueRef chosen_word(struct widener *w, const struct access *access, uint32_t choice, uint32_t i)
+{
+    const struct address *address = &access->address;
+    return add_bytes(w, scalar_of(w, address->base),
+                     (address->offset + choice * address->terms[0].scale + 4 * i) * w->lanes);
+}
+
+static LLVMValueRef load_vector(struct widener *w, LLVMValueRef place)
+{
+    return load_aligned(w, vector_type(w, w->i32), place, 4 * w->lanes);
+}
+
 static LLVMValueRef load_word(struct widener *w, const struct access *access, uint32_t i)
 {
     if (!is_varying(w, access->pointer))
-        return load_aligned(w, vector_type(w, w->i32), uniform_word(w, access, i), 4 * w->lanes);
-    LLVMValueRef word;
-    emit_gather(w, varying_word(w, access, i), 4, &word);
+        return load_vector(w, uniform_word(w, access, i));
+    LLVMValueRef word = NULL;
+    for (uint32_t choice = few_choices(w, access); choice--;) {
+        LLVMValueRef candidate = load_vector(w, chosen_word(w, access, choice, i));
+        word = word ? blend_lanes(w, lanes_that_choose(w, access, choice), candidate, word) : candidate;
+    }
+    if (!word)
+        emit_gather(w, varying_word(w, access, i), 4, &word);
     return word;
 }
 
 static void store_word(struct widener *w, const struct access *access, uint32_t i, LLVMValueRef word)
 {
     if (is_varying(w, access->pointer)) {
-        emit_scatter(w, varying_word(w, access, i), 4, &word);
+        uint32_t choices = few_choices(w, access);
+        for (uint32_t choice = 0; choice < choices; choice++) {
+            LLVMValueRef place = chosen_word(w, access, choice, i),
+                         mask = among_active(w, lanes_that_choose(w, access, choice));
+            store_aligned(w, blend_lanes(w, mask, word, load_vector(w, place)), place, 4 * w->lanes);
+        }
+        if (!choices)
+            emit_scatter(w, varying_word(w, access, i), 4, &word);
         return;
     }
     const struct node *base = node_of(w, access->address.base);

@@ -280,7 +280,7 @@ static void define_phis(const struct block *block, struct arrival *arrival)
 {
     LLVMValueRef *slot = &arrival->values[1];
     for (struct node *phi = block->phis; phi < block->phis + block->phi_count; slot += slots_of_phi(phi++)) {
-        phi->origin = block;
+        phi->origin = phi->varying ? block : NULL;
         phi->parts = slot;
         phi->scalar = phi->varying ? NULL : *slot;
     }

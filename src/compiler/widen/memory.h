@@ -30,6 +30,8 @@ struct places {
 
 struct address address_of(struct widener *w, LLVMValueRef pointer);
 bool differ_by_offset(const struct address *a, const struct address *b);
+/* How many values the address's one index can have, from 0 up, if that is known to be few. Otherwise UINT32_MAX. */
+uint32_t index_choices(const struct address *address);
 /* For lane memory these are the places of whole words, so the address must be aligned. */
 struct places places_of(struct widener *w, const struct address *address);
 LLVMValueRef add_bytes(struct widener *w, LLVMValueRef pointer, int64_t bytes);

@@ -76,8 +76,10 @@ static void emit_read(struct widener *w, struct node *node)
         return;
     }
     /* A derivative under a branch needs its quad's inputs. What other lanes hold depends on the instruction set. */
-    LLVMValueRef x =
-        blend_lanes(w, node_of(w, value)->origin->mask, wide_of(w, value), LLVMConstNull(vector_type(w, w->i32)));
+    const struct block *origin = node_of(w, value)->origin;
+    LLVMValueRef x = wide_of(w, value);
+    if (origin)
+        x = blend_lanes(w, origin->mask, x, LLVMConstNull(LLVMTypeOf(x)));
     if (!node->varying) {
         LLVMValueRef index = LLVMBuildAnd(w->b, scalar_of(w, lane), LLVMConstInt(w->i32, w->lanes - 1, false), "");
         node->scalar = LLVMBuildExtractElement(w->b, x, index, "");

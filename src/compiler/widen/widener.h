@@ -32,8 +32,9 @@ struct node {
     enum space space;
     bool varying;
     struct shape shape;
-    const struct block *origin; /* If varying, it is right in all of this block's lanes, wherever it is computed. */
-    struct block *home;         /* Of a local: only the lanes of this block have anything in it. */
+    /* It is right in all the lanes of this block, wherever it is computed; with NULL, in every lane of the wave. */
+    const struct block *origin;
+    struct block *home; /* Of a local: only the lanes of this block have anything in it. */
 
     LLVMValueRef scalar;  /* What it became, if uniform. */
     LLVMValueRef *parts;  /* If varying. */
