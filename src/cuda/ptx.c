@@ -109,7 +109,7 @@ static HRESULT optimise(const struct program *program, LLVMTargetMachineRef mach
 {
     static const char passes[] =
         "always-inline,globaldce,ipsccp,function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
-        "infer-address-spaces,sroa,gvn,correlated-propagation,jump-threading,instcombine<no-verify-fixpoint>,"
+        "infer-address-spaces,sroa,gvn,correlated-propagation,instcombine<no-verify-fixpoint>,"
         "loop-mssa(licm<no-allowspeculation>),dse,adce,simplifycfg),deadargelim,globaldce";
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(program->module, passes, machine, options);

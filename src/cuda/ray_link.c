@@ -28,6 +28,15 @@ static enum shader_stage stage_called(LLVMValueRef instruction)
     return LLVMIsAConstantExpr(stage) ? ir_integer(LLVMGetOperand(stage, 0)) : STAGE_COUNT;
 }
 
+/* The pipeline needs one copy of each library function that stays out of line. */
+static void share_functions(const struct program *program)
+{
+    FOR_EACH_FUNCTION (function, program->module) {
+        if (function != program->kernel && !LLVMIsDeclaration(function))
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    }
+}
+
 HRESULT ray_bitcode_write(const struct program_desc *desc, struct ray_bitcode **out)
 {
     struct program program;
@@ -43,11 +52,7 @@ HRESULT ray_bitcode_write(const struct program_desc *desc, struct ray_bitcode **
             facts.calls += stage_called(instruction) == STAGE_CALLABLE;
         }
     }
-    /* The pipeline needs one copy of each library function that stays out of line. */
-    FOR_EACH_FUNCTION (function, program.module) {
-        if (function != program.kernel && !LLVMIsDeclaration(function))
-            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
-    }
+    share_functions(&program);
     LLVMSetValueName2(program.kernel, PART_NAME, strlen(PART_NAME));
     LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(program.module);
     facts.size = LLVMGetBufferSize(buffer);
@@ -185,7 +190,13 @@ static uint32_t stack_bytes(const struct linker *linker, const char *text)
 static HRESULT link_parts(struct linker *linker)
 {
     struct ray_bitcode *trace;
-    HRESULT hr = ray_bitcode_write(&(struct program_desc){ .kernel = "trace_kernel" }, &trace);
+    struct search_constants constants = { 0 };
+    for (uint32_t i = 0; i < linker->link->count; i++) {
+        constants.has_any_hit |= linker->link->shaders[i]->stage == STAGE_ANY_HIT;
+        constants.has_intersection |= linker->link->shaders[i]->stage == STAGE_INTERSECTION;
+    }
+    HRESULT hr =
+        ray_bitcode_write(&(struct program_desc){ "search_kernel", NULL, &constants, sizeof constants }, &trace);
     if (FAILED(hr))
         return hr;
     hr = add_part(linker, trace, 0);
@@ -211,6 +222,7 @@ HRESULT ray_link_write(const struct ray_link *link, struct ptx **out)
     HRESULT hr = ptx_build_program(&(struct program_desc){ .kernel = "ray_launch_kernel" }, &linker.program);
     if (FAILED(hr))
         return hr;
+    share_functions(&linker.program);
     linker.i64 = LLVMInt64TypeInContext(linker.program.context);
     linker.pointer = LLVMPointerTypeInContext(linker.program.context, 0);
     struct ptx_entry entry = { sizeof(struct ray_launch), RAY_BLOCK_THREADS, BLOCKS_IN_MULTIPROCESSOR };

@@ -15,6 +15,11 @@ struct stream_status {
 
 INLINE struct stream_status *stream_status(struct fault *faults) { return (struct stream_status *)faults; }
 
+/* The constants of search_kernel. */
+struct search_constants {
+    uint32_t has_any_hit, has_intersection; /* Whether the pipeline has such a shader. */
+};
+
 /* A grid may be higher or deeper than one launch can be. */
 struct ray_launch {
     struct launch launch;

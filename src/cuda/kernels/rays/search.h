@@ -1,7 +1,9 @@
-/* ray_advance() on a GPU: one ray for each thread, through the tree of cuda/bvh/layout.h.
+/* One ray's search through the tree of cuda/bvh/layout.h, a step at a time.
  *
  * A group is the children of one node that the ray has yet to visit: its nodes, or its leaves. The ray holds one group
  * of each kind, and its stack holds the rest. */
+#pragma once
+
 #include "cuda/bvh/layout.h"
 #include "cuda/kernels/warp.h"
 #include "device/trace.h"
@@ -21,7 +23,7 @@ struct group {
 enum { SLOTS_SHIFT = 8, PENDING = 0xff, GROUP_OF_LEAVES = 1 << 16, SECOND_TRIANGLE = 1 << 17 };
 
 /* Each level of the top can leave a group of nodes, the last one its leaves too, and each level of a bottom one. */
-enum { STACK_SIZE = 2 * WIDE_MAX_DEPTH + 2, NO_INSTANCE = UINT32_MAX };
+enum { STACK_SIZE = 2 * WIDE_MAX_DEPTH + 4, NO_INSTANCE = UINT32_MAX };
 
 /* Where a search stands, apart from what follows from the ray and the instance. */
 struct position {
@@ -30,14 +32,10 @@ struct position {
     uint32_t instance, instance_depth;
 };
 
-struct ray_memory {
-    struct position stopped;
-    struct group stack[STACK_SIZE];
-};
-
 /* The ray in the space of the structure that it is in. */
 struct frame {
     const uint8_t *structure;
+    uint32_t units; /* Its size, in those of a box. */
     float origin[3], inverse[3];
     uint32_t octant;
     uint32_t flags_of_instance;
@@ -46,9 +44,12 @@ struct frame {
     float slopes[2], direction_z;
 };
 
-uint32_t ray_memory_words(void) { return sizeof(struct ray_memory) / 4; }
-
-INLINE float pick(uint32_t axis, float x, float y, float z) { return axis == 0 ? x : axis == 1 ? y : z; }
+/* By its bits, or LLVM makes a switch of it, and a warp's rays differ in their axes. */
+INLINE float pick(uint32_t axis, float x, float y, float z)
+{
+    float x_or_y = axis & 1 ? y : x;
+    return axis & 2 ? z : x_or_y;
+}
 
 INLINE void rotate(uint32_t axis, float x, float y, float z, float out[3])
 {
@@ -64,6 +65,8 @@ INLINE void aim(struct frame *frame, const void *structure, const float origin[3
         0x1p-60f * __builtin_fmaxf(__builtin_fmaxf(__builtin_fabsf(direction[0]), __builtin_fabsf(direction[1])),
                                    __builtin_fabsf(direction[2]));
     frame->structure = structure;
+    frame->units =
+        divide_up(READ(uint64_t, &((const struct structure_header *)structure)->size), sizeof(struct wide_box));
     frame->octant = 0;
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
@@ -170,10 +173,21 @@ INLINE uint32_t test_node(const struct frame *frame, const struct wide_node *nod
     return hits;
 }
 
-INLINE void visit_node(struct position *at, struct group *stack, const struct frame *frame, const struct ray *ray)
+/* An item that ends in the last unit is inside, since an allocation is padded. */
+INLINE bool is_inside(const struct frame *frame, uint32_t index, uint32_t item_bytes)
+{
+    return index < (item_bytes < sizeof(struct wide_box) ? frame->units * (sizeof(struct wide_box) / item_bytes)
+                                                         : frame->units / (item_bytes / sizeof(struct wide_box)));
+}
+
+/* Gives false in a tree that has been overwritten. A node comes before its children, so no path is a cycle. */
+INLINE bool visit_node(struct position *at, struct group *stack, const struct frame *frame, const struct ray *ray)
 {
     uint32_t slot = __builtin_ctz(at->nodes.bits) ^ frame->octant;
-    const struct wide_node *node = (const struct wide_node *)frame->structure + child_index(at->nodes, slot);
+    uint32_t index = child_index(at->nodes, slot);
+    if (UNLIKELY(!is_inside(frame, index, sizeof(struct wide_node)) || at->depth > STACK_SIZE - 3))
+        return false;
+    const struct wide_node *node = (const struct wide_node *)frame->structure + index;
     at->nodes.bits &= at->nodes.bits - 1;
     if (at->nodes.bits & PENDING)
         stack[at->depth++] = at->nodes;
@@ -182,62 +196,71 @@ INLINE void visit_node(struct position *at, struct group *stack, const struct fr
     at->nodes =
         (struct group){ children.x, children.z << SLOTS_SHIFT | in_ray_order(hits & children.z, frame->octant) };
     at->leaves = (struct group){ children.y, children.w << SLOTS_SHIFT | (hits & children.w) | GROUP_OF_LEAVES };
+    return children.x > index || !children.z;
 }
 
-/* These two give true to stop the search: at a candidate, or for good. */
-INLINE bool visit_quad(struct position *at, const struct frame *frame, struct ray *ray, uint32_t index)
+INLINE bool same_side(float u, float v, float w)
+{
+    return (__builtin_fminf(__builtin_fminf(u, v), w) >= 0) | (__builtin_fmaxf(__builtin_fmaxf(u, v), w) <= 0);
+}
+
+/* Both triangles get the edge test, and the first that passes gets the rest. If both do, the ray visits again. */
+INLINE void visit_quad(struct position *at, const struct frame *frame, struct ray *ray, uint32_t index, bool asks)
 {
     const struct wide_quad *quad = (const struct wide_quad *)frame->structure + index;
-    struct sheared_ray sheared = { .slopes = { frame->slopes[0], frame->slopes[1] }, frame->direction_z };
+    struct sheared_ray sheared = { .slopes = { frame->slopes[0], frame->slopes[1] } };
     float corners[4][3];
     uint32_t words[4];
     UNROLL
     for (int i = 0; i < 4; i++) {
         float4 vertex = READ(float4, &quad->vertices[i]);
+        float turned[3];
         rotate(frame->axis, vertex.x - frame->origin[0], vertex.y - frame->origin[1], vertex.z - frame->origin[2],
-               corners[i]);
+               turned);
+        shear_vertex(&sheared, turned, corners[i]);
         words[i] = float_bits(vertex.w);
     }
+#define EDGE(a, b) EDGE_FUNCTION(corners[a][0], corners[a][1], corners[b][0], corners[b][1])
+    float shared = EDGE(1, 0);
+    bool first =
+        same_side(shared, EDGE(0, 2), EDGE(2, 1)) & !(words[2] & WIDE_ABSENT) & !(at->leaves.bits & SECOND_TRIANGLE);
+    bool second = same_side(-shared, EDGE(1, 3), EDGE(3, 0)) & !(words[3] & WIDE_ABSENT);
+    at->leaves.bits = first && second ? at->leaves.bits | SECOND_TRIANGLE
+                                      : at->leaves.bits & (at->leaves.bits - 1) & ~SECOND_TRIANGLE;
+    if (!first && !second)
+        return;
 
-    bool skips_first = at->leaves.bits & SECOND_TRIANGLE;
+    float vertices[3][3];
     UNROLL
-    for (int i = 0; i < 2; i++) {
-        const float *a = corners[2 + i], *b = corners[i ^ 1], *c = corners[i];
-        const float vertices[3][3] = { { a[0], a[1], a[2] }, { b[0], b[1], b[2] }, { c[0], c[1], c[2] } };
-        uint32_t geometry = words[2 + i];
-        struct triangle_hit hit;
-        if ((!i && skips_first) || geometry & WIDE_ABSENT || !triangle_test(&sheared, vertices, &hit) ||
-            !TRIANGLE_IN_EXTENTS(hit.t, ray->t_min, ray->committed.t))
-            continue;
-        bool opaque = hit_is_opaque(ray->flags, frame->flags_of_instance, geometry & WIDE_OPAQUE);
-        uint32_t kind = triangle_kind(frame->flags_of_instance, hit.clockwise),
-                 apex = geometry >> WIDE_ROTATION_SHIFT & 3;
-        if (triangle_is_culled(ray->flags, frame->flags_of_instance, opaque, kind))
-            continue;
-        const float *w = hit.weights;
-        struct hit found = { HIT_TRIANGLE,
-                             hit.t,
-                             at->instance,
-                             geometry & WIDE_GEOMETRY_MASK,
-                             words[i],
-                             kind,
-                             { pick(apex, w[1], w[0], w[2]), pick(apex, w[2], w[1], w[0]) } };
-        if (opaque) {
-            ray->committed = found;
-            if (ray->flags & RAY_ACCEPT_FIRST_HIT)
-                return true;
-            continue;
-        }
-        ray->candidate = found;
-        at->leaves.bits =
-            i ? at->leaves.bits & (at->leaves.bits - 1) & ~SECOND_TRIANGLE : at->leaves.bits | SECOND_TRIANGLE;
-        return true;
+    for (int axis = 0; axis < 3; axis++) {
+        vertices[0][axis] = first ? corners[2][axis] : corners[3][axis];
+        vertices[1][axis] = first ? corners[1][axis] : corners[0][axis];
+        vertices[2][axis] = first ? corners[0][axis] : corners[1][axis];
     }
-    at->leaves.bits &= (at->leaves.bits - 1) & ~SECOND_TRIANGLE;
-    return false;
+    struct triangle_hit hit;
+    if (!triangle_test(&(struct sheared_ray){ .direction_z = frame->direction_z }, vertices, &hit) ||
+        !TRIANGLE_IN_EXTENTS(hit.t, ray->t_min, ray->committed.t))
+        return;
+    uint32_t geometry = first ? words[2] : words[3], apex = geometry >> WIDE_ROTATION_SHIFT & 3;
+    bool opaque = hit_is_opaque(ray->flags, frame->flags_of_instance, geometry & WIDE_OPAQUE);
+    uint32_t kind = triangle_kind(frame->flags_of_instance, hit.clockwise);
+    if (triangle_is_culled(ray->flags, frame->flags_of_instance, opaque, kind))
+        return;
+    const float *w = hit.weights;
+    ray->candidate = (struct hit){ HIT_TRIANGLE,
+                                   hit.t,
+                                   at->instance,
+                                   geometry & WIDE_GEOMETRY_MASK,
+                                   first ? words[0] : words[1],
+                                   kind,
+                                   { pick(apex, w[1], w[0], w[2]), pick(apex, w[2], w[1], w[0]) } };
+    if (opaque || !asks) {
+        ray_commit(ray, false);
+        ray->candidate.type = HIT_NONE;
+    }
 }
 
-INLINE bool visit_box(struct position *at, const struct frame *frame, struct ray *ray, uint32_t index)
+INLINE void visit_box(struct position *at, const struct frame *frame, struct ray *ray, uint32_t index)
 {
     const struct wide_box *box = (const struct wide_box *)frame->structure + index;
     float4 lower = READ(float4, box->lower), upper = READ(float4, box->upper);
@@ -255,20 +278,21 @@ INLINE bool visit_box(struct position *at, const struct frame *frame, struct ray
     uint32_t geometry = float_bits(upper.w);
     bool opaque = hit_is_opaque(ray->flags, frame->flags_of_instance, geometry & WIDE_OPAQUE);
     if (enter > leave || geometry & WIDE_ABSENT || box_is_culled(ray->flags, opaque))
-        return false;
+        return;
     ray->candidate = (struct hit){ opaque ? HIT_PROCEDURAL_OPAQUE : HIT_PROCEDURAL, .instance = at->instance,
                                    .geometry = geometry & WIDE_GEOMETRY_MASK, .primitive = float_bits(lower.w) };
-    return true;
 }
 
-INLINE void visit_instance(struct position *at, struct group *stack, struct frame *frame, const struct launch *launch,
+INLINE bool visit_instance(struct position *at, struct group *stack, struct frame *frame, const struct launch *launch,
                            const struct ray *ray, uint32_t index)
 {
     uint32_t instance = READ(uint32_t, (const uint32_t *)frame->structure + index);
     at->leaves.bits &= at->leaves.bits - 1;
+    if (UNLIKELY(instance >= READ(uint32_t, frame->structure + offsetof(struct structure_header, count))))
+        return false;
     uint32_t root = aim_at_instance(frame, launch, ray, instance);
     if (!root)
-        return;
+        return true;
     if (at->nodes.bits & PENDING)
         stack[at->depth++] = at->nodes;
     if (at->leaves.bits & PENDING)
@@ -276,6 +300,7 @@ INLINE void visit_instance(struct position *at, struct group *stack, struct fram
     at->instance = instance;
     at->instance_depth = at->depth;
     begin_tree(at, root);
+    return true;
 }
 
 /* False when there is nothing left. */
@@ -302,35 +327,60 @@ INLINE bool can_hit(const struct ray *ray)
     return length > 0 && (length + o[0] + o[1] + o[2]) * 0 == 0 && ray->t_min <= ray->committed.t;
 }
 
-void ray_advance(const struct launch *launch, struct ray *ray, void *memory)
-{
-    struct ray_memory *kept = memory;
-    struct position at = { .instance = NO_INSTANCE };
-    struct frame frame = { 0 };
-    aim_at_top(&frame, ray);
-    if (ray->status == RAY_NEW) {
-        begin_tree(&at, can_hit(ray) ? READ(uint32_t, frame.structure + offsetof(struct structure_header, root)) : 0);
-    } else {
-        at = kept->stopped;
-        if (!aim_at_instance(&frame, launch, ray, at.instance))
-            at = (struct position){ 0 };
-    }
+struct search {
+    struct position at;
+    struct frame frame;
+    bool damaged;
+};
 
-    ray->candidate.type = HIT_NONE;
-    for (bool stops = false; !stops;) {
-        if (!(at.leaves.bits & PENDING) && at.nodes.bits & PENDING)
-            visit_node(&at, kept->stack, &frame, ray);
-        if (at.leaves.bits & PENDING) {
-            uint32_t index = child_index(at.leaves, __builtin_ctz(at.leaves.bits));
-            if (at.instance == NO_INSTANCE)
-                visit_instance(&at, kept->stack, &frame, launch, ray, index);
-            else
-                stops = frame.boxes ? visit_box(&at, &frame, ray, index) : visit_quad(&at, &frame, ray, index);
-        }
-        if (!stops && !((at.nodes.bits | at.leaves.bits) & PENDING))
-            stops = !take_group(&at, kept->stack, &frame, ray);
+INLINE void search_begin(struct search *search, struct ray *ray)
+{
+    *search = (struct search){ .at.instance = NO_INSTANCE };
+    aim_at_top(&search->frame, ray);
+    const uint8_t *top = search->frame.structure;
+    begin_tree(&search->at, can_hit(ray) ? READ(uint32_t, top + offsetof(struct structure_header, root)) : 0);
+    ray->status = RAY_RUNNING;
+}
+
+/* False in a tree that has been overwritten. */
+INLINE bool visit_leaf(struct search *search, struct group *stack, const struct launch *launch, struct ray *ray,
+                       bool asks)
+{
+    struct position *at = &search->at;
+    struct frame *frame = &search->frame;
+    uint32_t index = child_index(at->leaves, __builtin_ctz(at->leaves.bits));
+    if (at->instance == NO_INSTANCE)
+        return is_inside(frame, index, sizeof(uint32_t)) && visit_instance(at, stack, frame, launch, ray, index);
+    bool boxes = frame->boxes && !(ray->flags & RAY_SKIP_PROCEDURAL);
+    if (UNLIKELY(!(boxes ? is_inside(frame, index, sizeof(struct wide_box))
+                         : is_inside(frame, index, sizeof(struct wide_quad)))))
+        return false;
+    if (boxes)
+        visit_box(at, frame, ray, index);
+    else
+        visit_quad(at, frame, ray, index, asks);
+    return true;
+}
+
+/* Visits a node, a leaf or both, and may leave a candidate. Unless the caller `asks` about triangles that are not
+ * opaque, they are committed like the others. */
+INLINE void search_step(struct search *search, struct group *stack, const struct launch *launch, struct ray *ray,
+                        bool asks)
+{
+    struct position *at = &search->at;
+    if (!((at->nodes.bits | at->leaves.bits) & PENDING) && !take_group(at, stack, &search->frame, ray)) {
+        ray->status = RAY_DONE;
+        return;
     }
-    ray->status = ray->candidate.type == HIT_NONE ? RAY_DONE : RAY_RUNNING;
-    if (ray->status == RAY_RUNNING)
-        kept->stopped = at;
+    bool sound = at->leaves.bits & PENDING || visit_node(at, stack, &search->frame, ray);
+    if (sound && at->leaves.bits & PENDING)
+        sound = visit_leaf(search, stack, launch, ray, asks);
+    search->damaged = !sound;
+    ray->status = sound ? ray->status : RAY_DONE;
+}
+
+INLINE void search_end(const struct search *search, const struct launch *launch)
+{
+    if (UNLIKELY(search->damaged))
+        report_damaged_tree(launch);
 }

@@ -1,0 +1,65 @@
+/* What happens between a TraceRay call and its return (Raytracing.md, "TraceRay control flow"). Any-hit and
+ * intersection shaders run inside the search's loop, so a ray that meets one does not wait for its whole warp. */
+#include "cuda/kernels/rays/search.h"
+#include "device/record.h"
+
+extern const struct search_constants kernel_constants;
+
+INLINE const struct shader_group *hit_group(const struct launch *launch, struct trace *trace, const struct hit *hit)
+{
+    uint32_t index = HIT_GROUP_INDEX(trace->contribution, trace->multiplier, hit->geometry,
+                                     instance_contribution(ray_instance(&trace->ray, hit->instance)));
+    return select_record(launch, trace, STAGE_CLOSEST_HIT, index);
+}
+
+/* A box whose hit group has no intersection shader is not hit. */
+INLINE void consider_candidate(const struct launch *launch, struct trace *trace, void *payload)
+{
+    const struct shader_group *group = hit_group(launch, trace, &trace->ray.candidate);
+    uint64_t any_hit = kernel_constants.has_any_hit ? constant_u64(&group->shaders[SHADER_ANY_HIT]) : 0;
+    if (!kernel_constants.has_intersection || trace->ray.candidate.type == HIT_TRIANGLE) {
+        judge_candidate(launch, trace, any_hit, payload);
+        return;
+    }
+    uint64_t intersection = constant_u64(&group->shaders[SHADER_INTERSECTION]);
+    words_split(trace->any_hit, trace->ray.candidate.type == HIT_PROCEDURAL_OPAQUE ? 0 : any_hit);
+    UNROLL
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        trace->object_origin[axis] = ray_object_origin(&trace->ray, &trace->ray.candidate, axis);
+        trace->object_direction[axis] = ray_object_direction(&trace->ray, &trace->ray.candidate, axis);
+    }
+    if (intersection)
+        call_shader(intersection, STAGE_INTERSECTION, launch, trace, payload);
+}
+
+INLINE void search_ray(const struct launch *launch, struct trace *trace, void *payload)
+{
+    struct ray *ray = &trace->ray;
+    struct group stack[STACK_SIZE];
+    struct search search;
+    ray->flags |= kernel_constants.has_intersection ? 0 : RAY_SKIP_PROCEDURAL;
+    search_begin(&search, ray);
+    do {
+        ray->candidate = (struct hit){ HIT_NONE };
+        search_step(&search, stack, launch, ray, kernel_constants.has_any_hit);
+        if ((kernel_constants.has_any_hit || kernel_constants.has_intersection) && ray->candidate.type != HIT_NONE)
+            consider_candidate(launch, trace, payload);
+    } while (ray->status == RAY_RUNNING);
+    search_end(&search, launch);
+}
+
+void search_kernel(const struct launch *launch, struct trace *trace, void *payload, void *unused)
+{
+    if (trace->ray.status == RAY_NEW)
+        search_ray(launch, trace, payload);
+    if (trace->ray.committed.type == HIT_NONE) {
+        uint64_t miss =
+            constant_u64(&select_record(launch, trace, STAGE_MISS, trace->miss_index)->shaders[SHADER_MAIN]);
+        if (miss)
+            call_shader(miss, STAGE_MISS, launch, trace, payload);
+    } else if (!(trace->ray.flags & RAY_SKIP_CLOSEST_HIT)) {
+        uint64_t hit = constant_u64(&hit_group(launch, trace, &trace->ray.committed)->shaders[SHADER_MAIN]);
+        if (hit)
+            call_shader(hit, STAGE_CLOSEST_HIT, launch, trace, payload);
+    }
+}
