@@ -206,7 +206,7 @@ static void hand_over(struct packet *packet, struct group *group)
 static void trace_packet(struct packet *packet, struct waiting *waiting)
 {
     uint32_t root = packet->top->root;
-    packet->credit = MAX_CREDIT;
+    
     packet->world.structure = (const uint8_t *)packet->top;
     if (bvh_kind(root) == BVH_ITEM && !enter_instance(packet, root, waiting, false)) {
         hand_over(packet, &packet->object);
@@ -224,7 +224,8 @@ static void trace_packet(struct packet *packet, struct waiting *waiting)
 /* A packet's directions are within this part of their length from its first ray's, and its origins within half as
  * much of the scene's size. */
 #define PACKET_SPREAD 0.125f
-enum { PACKET_MIN_RAYS = 8 };
+/* Rays that end at their first hit share much of their work in the other loop too. */
+enum { PACKET_MIN_RAYS = 16, PACKET_MIN_FIRST_HITS = 48 };
 
 /* Gathers the new rays that run close to a wave's first, in the same structure and with the same flags. Returns how
  * many there are. */
@@ -325,11 +326,15 @@ void ISA_NAME(trace_packets)(struct trace_request *const *requests, uint32_t cou
     for (uint32_t wave = 0, failures = 0; wave < count && failures < 2; wave++) {
         while (undecided.waves[wave] && may_lead(requests[wave]->rays, undecided.waves[wave])) {
             struct waiting taken;
-            if (gather_packet(&packet, wave, count, &undecided, &taken) < PACKET_MIN_RAYS) {
-                failures++;
+            uint32_t rays = gather_packet(&packet, wave, count, &undecided, &taken);
+ if (rays < (packet.flags & RAY_ACCEPT_FIRST_HIT ? PACKET_MIN_FIRST_HITS : PACKET_MIN_RAYS)) {
+failures++;
                 break;
             }
-            trace_gathered(&packet, count, &taken);
+            packet.credit = MIN(STEP_COST * 3 / 2 * (int32_t)rays, MAX_CREDIT);
+ trace_gathered(&packet, count, &taken);
+ if (packet.credit < 0)
+ return;
             undecided.all &= ~taken.rays.all;
         }
     }
