@@ -62,7 +62,8 @@ static void admit(struct walk *walk, struct trace_request *const *requests, cons
         FOR_EACH_BIT (lane, running) {
             struct walker *walker = walker_of(requests[i], lane);
             walker->rays = (struct wave_rays *)&rays->status[lane];
-            walk->two_levels |= bvh_kind(wave_structure(rays, lane)->root) == BVH_NODE;
+            if (walker->top.node_limit)
+ expect_two_levels(walk);
             wait_for_slot(walk, walker, walker_resume(walker, walk->first_hit));
         }
     }

@@ -216,7 +216,8 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
     const struct wave_rays *rays = requests[first / TRACE_LANES]->rays;
     if (!find_root(walk, &squad, rays, first % TRACE_LANES))
         return;
-    walk->two_levels |= !squad.instance;
+    if (!squad.instance)
+ expect_two_levels(walk);
     uint64_t finite = 0;
     FOR_EACH_BIT (i, chunks_with(lanes))
         finite |= (uint64_t)aim_chunk(&squad, requests, i) << i * VECTOR_LANES;
@@ -252,6 +253,7 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
             walker->rays = (struct wave_rays *)&request->rays->status[base + k];
             walker->instance = squad.instance_index;
             walker->rules = squad.rules;
+ walker->aimed = &no_instance;
             if (squad.instance)
                 walker->top.node_limit = 0;
             else

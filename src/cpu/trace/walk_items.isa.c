@@ -5,22 +5,32 @@
     { ENTRY_OFFSETS(-((o) & 1), -((o) >> 1 & 1), -((o) >> 2)), \
       EXIT_OFFSETS(ENTRY_OFFSETS(-((o) & 1), -((o) >> 1 & 1), -((o) >> 2))) }
 
-/* False if the direction is not finite. */
-INLINE bool aim(struct walker *walker, f32x4 origin, f32x4 direction)
+/* Takes the ray into an instance's space. */
+INLINE void aim(struct walker *walker)
 {
-    static const uint32_t offsets[8][2] = {
+static const uint32_t offsets[8][2] = {
         OCTANT_OFFSETS(0), OCTANT_OFFSETS(1), OCTANT_OFFSETS(2), OCTANT_OFFSETS(3),
         OCTANT_OFFSETS(4), OCTANT_OFFSETS(5), OCTANT_OFFSETS(6), OCTANT_OFFSETS(7)
     };
     static const int32_t rotations[3][4] = { { 1, 2, 0, LEAF_OFFSETS(0) },
                                              { 2, 0, 1, LEAF_OFFSETS(1) },
                                              { 0, 1, 2, LEAF_OFFSETS(2) } };
+    const float(*rows)[4] = walker->aimed->world_to_object;
+    __m128 columns[4] = { LOAD(f32x4, rows[0]), LOAD(f32x4, rows[1]), LOAD(f32x4, rows[2]) };
+    _MM_TRANSPOSE4_PS(columns[0], columns[1], columns[2], columns[3]);
+    const float(*o)[TRACE_LANES] = walker->rays->origin, (*d)[TRACE_LANES] = walker->rays->direction;
+    f32x4 origin = TRANSFORM_POINT((f32x4 *)columns, o[0][0], o[1][0], o[2][0]);
+    f32x4 direction = TRANSFORM_DIRECTION((f32x4 *)columns, d[0][0], d[1][0], d[2][0]);
+
     i32x4 lengths = (i32x4)ABS(direction), longest = INTEGER_MAX(INTEGER_MAX(lengths, lengths.yzxw), lengths.zxyw);
-    if (UNLIKELY(longest.x >= 0x7f800000))
-        return false;
-    f32x4 inverse = BOX_INVERSE(f32x4, i32x4, direction, (f32x4)longest);
+    /* A direction that is not finite gets NaN, and so misses every box. */
+    f32x4 inverse = (f32x4)((i32x4)BOX_INVERSE(f32x4, i32x4, direction, (f32x4)longest) | (longest > 0x7f7fffff));
+    f32x4 bias = -origin * inverse;
+    /* The fourth words are the limits. */
+    inverse.w = bits_float(walker->bottom.node_limit);
+    bias.w = bits_float(walker->bottom.leaf_limit);
     STORE(f32x4, walker->bottom.inverse, inverse);
- STORE(f32x4, walker->bottom.bias, -origin * inverse);
+    STORE(f32x4, walker->bottom.bias, bias);
     __builtin_memcpy(walker->bottom.offsets, offsets[lanes4(direction < 0) & 7], 8);
 
     const int32_t *rotation = rotations[__builtin_ctz(lanes4(lengths == longest))];
@@ -28,32 +38,55 @@ INLINE bool aim(struct walker *walker, f32x4 origin, f32x4 direction)
     direction = permute4(direction, LOAD(i32x4, rotation));
     walker->sheared = shear_ray((const float *)&origin, (const float *)&direction);
     __builtin_memcpy(walker->leaf_offsets, &rotation[3], 4);
-    return true;
+    }
+
+INLINE bool same_transform(const struct instance *a, const struct instance *b)
+{
+    i32x8 difference = (LOAD(i32x8, a->world_to_object[0]) ^ LOAD(i32x8, b->world_to_object[0])) |
+                       (LOAD(i32x8, a->world_to_object[1]) ^ LOAD(i32x8, b->world_to_object[1]));
+    return !__builtin_reduce_or(difference);
 }
 
-INLINE uint32_t enter_instance(struct walk *walk, struct walker *walker, uint32_t reference)
+__attribute__((noinline)) static void learn_bottom(const struct launch *launch, const struct instance *instance,
+                                                   uint32_t index, struct known_bottom *out)
 {
-    const struct structure_header *top = (const void *)walker->top.structure, *bottom;
-    const struct instance *instance = structure_instance(top, instance_index(reference));
-    const struct wave_rays *rays = walker->rays;
-    uint32_t index = instance_index(reference);
-    if (!instance_visible(instance, rays->instance_mask[0]) ||
-        !(bottom = instance_bottom(walk->launch, instance, index)) || bottom->root == BVH_EMPTY)
-        return pop(walker);
+    const struct structure_header *bottom = instance_bottom(launch, instance, index);
+    *out = (struct known_bottom){ instance->bottom, .root = BVH_EMPTY };
+    if (bottom)
+        *out = (struct known_bottom){ instance->bottom, (const uint8_t *)bottom, bottom->root,
+                                      reference_limit(bottom, sizeof(struct bvh_node)),
+                                      reference_limit(bottom, sizeof(struct bvh_leaf)) };
+}
 
-    __m128 columns[4] = { LOAD(f32x4, instance->world_to_object[0]), LOAD(f32x4, instance->world_to_object[1]),
-                          LOAD(f32x4, instance->world_to_object[2]) };
-    _MM_TRANSPOSE4_PS(columns[0], columns[1], columns[2], columns[3]);
-    const float(*o)[TRACE_LANES] = rays->origin, (*d)[TRACE_LANES] = rays->direction;
-    if (!aim(walker, TRANSFORM_POINT((f32x4 *)columns, o[0][0], o[1][0], o[2][0]),
-             TRANSFORM_DIRECTION((f32x4 *)columns, d[0][0], d[1][0], d[2][0])))
-        return pop(walker);
-    walker->bottom.structure = (const uint8_t *)bottom;
-    walker->bottom.node_limit = reference_limit(bottom, sizeof(struct bvh_node));
- walker->bottom.leaf_limit = reference_limit(bottom, sizeof(struct bvh_leaf));
- walker->instance = index;
-    walker->rules = find_rules(&walk->rules, rays->flags[0], instance);
-    return UNLIKELY(reference & ALREADY_INSIDE) ? pop(walker) : bottom->root;
+INLINE const struct known_bottom *find_bottom(struct walk *walk, const struct instance *instance, uint32_t index)
+{
+    struct known_bottom *known = &walk->bottoms[instance->bottom * 0x9e3779b97f4a7c15 >> (64 - KNOWN_BOTTOM_BITS)];
+    if (UNLIKELY(known->address != instance->bottom))
+        learn_bottom(walk->launch, instance, index, known);
+    return known;
+}
+
+/* Returns whether the ray has yet to be aimed. A scene's static instances often have one transform. */
+INLINE bool enter_instance(struct walk *walk, size_t slot, struct walker *walker, uint32_t reference)
+{
+    const struct known_bottom *bottom;
+ uint32_t index = instance_index(reference);
+    const struct instance *instance = structure_instance(walker->top.structure, index), *aimed = walker->aimed;
+    const struct wave_rays *rays = walker->rays;
+    if (!instance_visible(instance, rays->instance_mask[0]) ||
+        (bottom = find_bottom(walk, instance, index))->root == BVH_EMPTY) {
+        go_to(walk, slot, pop(walker));
+        return false;
+    }
+    uint32_t root = bottom->root, rules = find_rules(&walk->rules, rays->flags[0], instance);
+    walker->bottom.node_limit = bottom->node_limit;
+ walker->bottom.leaf_limit = bottom->leaf_limit;
+ walker->bottom.structure = bottom->structure;
+walker->instance = index;
+    walker->rules = rules;
+    walker->aimed = instance;
+    go_to(walk, slot, UNLIKELY(reference & ALREADY_INSIDE) ? pop(walker) : root);
+    return !same_transform(instance, aimed);
 }
 
 INLINE uint32_t meet_box(struct walker *walker, uint32_t reference)
@@ -69,15 +102,17 @@ INLINE uint32_t meet_box(struct walker *walker, uint32_t reference)
 
 void walk_items(struct walk *walk, uint64_t slots)
 {
+    uint64_t unaimed = 0;
     FOR_EACH_BIT (slot, slots) {
         struct walker *walker = walk->walkers[slot];
         uint32_t at = walk->at[slot];
-        const struct box_ray *ray = level_of(walker, at);
-        const struct structure_header *structure = (const void *)ray->structure;
-        if (UNLIKELY(!ray->node_limit || !item_is_inside(structure, at)))
-            go_astray(walk, slot);
+        if (at & BVH_TOP && LIKELY(walker->top.node_limit && item_is_inside((const void *)walker->top.structure, at)))
+            unaimed |= (uint64_t)enter_instance(walk, slot, walker, at) << slot;
+        else if (!(at & BVH_TOP) && LIKELY(walker->bottom.node_limit && item_is_inside((const void *)walker->bottom.structure, at)))
+            go_to(walk, slot, meet_box(walker, at));
         else
-            go_to(walk, slot, at & BVH_TOP ? enter_instance(walk, walker, at) : meet_box(walker, at));
+            go_astray(walk, slot);
     }
+    FOR_EACH_BIT (slot, unaimed)
+        aim(walk->walkers[slot]);
 }
-

@@ -44,12 +44,16 @@ struct walker {
     uint8_t leaf_offsets[4];
     struct wave_rays *rays; /* Moved along, so that the ray is lane 0. */
     uint32_t instance, rules;
+    const struct instance *aimed; /* Whose transform `bottom` and `sheared` are for. */
 
     /* The bottom of the stack is BVH_EMPTY. A ray that ends at its first hit keeps no distances. */
     _Alignas(64) uint32_t references[TRACE_STACK_ENTRIES];
     int32_t distances[TRACE_STACK_ENTRIES];
 };
 _Static_assert(sizeof(struct walker) == TRACE_RAY_BYTES && TRACE_RAY_BYTES % 128 == 64, "see TRACE_RAY_BYTES");
+
+/* No instance that a ray can reach has its transform. */
+static const struct instance no_instance = { { { __builtin_nanf("") } } };
 
 INLINE struct walker *walker_of(const struct trace_request *request, uint32_t lane)
 {
@@ -68,6 +72,14 @@ INLINE uint32_t pop(struct walker *walker) { return walker->references[--walker-
  * first-level cache. */
 enum { SQUAD_WAVES = 4, SQUAD_RAYS = SQUAD_WAVES * TRACE_LANES, SLOTS = 48 };
 
+/* A bottom level that has been checked. Zeroed, it leads nowhere. */
+struct known_bottom {
+    uint64_t address;
+    const uint8_t *structure;
+    uint32_t root, node_limit, leaf_limit, unused;
+};
+enum { KNOWN_BOTTOM_BITS = 5 };
+
 struct walk {
     _Alignas(64) uint8_t kinds[64]; /* The low byte of `at`. */
     uint32_t at[SLOTS];             /* The reference that the next step is for. */
@@ -78,7 +90,15 @@ struct walk {
  bool two_levels; /* Some ray may be in a top level. */
     const struct launch *launch;
     struct rule_cache rules;
+    struct known_bottom bottoms[1 << KNOWN_BOTTOM_BITS]; /* By a hash of the address. Zeroed with `two_levels`. */
 };
+
+INLINE void expect_two_levels(struct walk *walk)
+{
+    if (!walk->two_levels)
+        __builtin_memset(walk->bottoms, 0, sizeof walk->bottoms);
+    walk->two_levels = true;
+}
 
 /* Unlike appending to a list, this stores to addresses that are known early, so later loads need not wait. */
 INLINE void go_to(struct walk *walk, size_t slot, uint32_t reference)
