@@ -28,7 +28,7 @@ struct draw_state {
     D3D12_INDEX_BUFFER_VIEW index_buffer;
     D3D12_STREAM_OUTPUT_BUFFER_VIEW stream_targets[STREAM_COUNT];
     uint32_t topology, view_mask, cut_value;
-    /* The bias and the cut value last until the next SetPipelineState: these are replay->pipeline_changes. */
+    /* The bias lasts for as long as replay->pipeline_changes stays, and the cut value as replay->pipeline_sets. */
     uint64_t bias_pipeline, cut_pipeline;
     /* Since the last draw. */
     bool settings_changed, vertex_buffers_changed, targets_changed;

@@ -141,7 +141,7 @@ static HRESULT copy_state(struct replay *replay, struct batch *batch, const stru
 static uint32_t cut_index(const struct replay *replay, const struct graphics_pipeline *pipeline)
 {
     const struct draw_state *state = replay->draw;
-    bool is_set = pipeline->dynamic_cut && state->cut_pipeline == replay->pipeline_changes;
+    bool is_set = pipeline->dynamic_cut && state->cut_pipeline == replay->pipeline_sets;
     uint32_t value = is_set ? state->cut_value : pipeline->cut_value;
     return value == D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFF       ? UINT16_MAX
            : value == D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFFFFFF ? UINT32_MAX

@@ -26,7 +26,7 @@ static HRESULT load_shader(struct builder *builder, enum pipeline_stage stage, c
     use->entry = &use->shader->entries[0];
     use->global = builder->desc->signature->layout;
     builder->last = stage == RUN_PIXEL ? builder->last : stage;
-    return S_OK;
+    return root_signature_check_shader(builder->desc->signature, use->shader, what);
 }
 
 static HRESULT build_shaders(struct builder *builder)

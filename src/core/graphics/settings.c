@@ -35,7 +35,7 @@ static HRESULT set_state(struct replay *replay, size_t offset, const void *data,
         state->bias_pipeline = replay->pipeline_changes;
     }
     if (offset == offsetof(struct draw_state, cut_value))
-        state->cut_pipeline = replay->pipeline_changes;
+        state->cut_pipeline = replay->pipeline_sets;
     state->targets_changed |= offset == offsetof(struct draw_state, targets);
     return S_OK;
 }
