@@ -259,6 +259,8 @@ static void temporary(struct generator *g)
     unsigned label = begin_if(g, condition(g, false));
     store(g, (struct shape){ "i32", 4 }, some_place(g, local, 16, 4), 4);
     end_if(g, label);
+    if (!below(g, 3))
+        temporary(g);
     load(g, (struct shape){ "i32", 4 }, some_place(g, local, 16, 4), 4);
 }
 
@@ -420,7 +422,7 @@ char *generate_kernel(uint64_t seed, uint32_t block_count)
     static void (*const statements[])(struct generator *) = {
         integers,      integers, integers,   integers,       integers,  reals,        guarded_division,
         never_reached, accesses, accesses,   transfer,       calls,     move_pointer, fill_column,
-        atomic,        wave_sum, take_turns, guarded_fields, temporary, picture,
+        atomic,        wave_sum, take_turns, guarded_fields, temporary, temporary,    picture,
     };
     char *text;
     size_t size;

@@ -1,52 +1,5 @@
-/* Locals, and loads and stores of lane memory. With a uniform address, each word of a lane is part of one vector. */
+/* Loads and stores of lane memory. With a uniform address, each word of a lane is part of one vector. */
 #include "compiler/widen/memory.h"
-
-#include <string.h>
-
-enum { LOCAL_BYTES_MAX = 1 << 30 };
-
-bool starts_lifetime(const struct node *node)
-{
-    return node->opcode == LLVMCall && !strncmp(ir_callee_name(node->instruction), "llvm.lifetime.start", 19);
-}
-
-static bool is_used_only_after(const struct widener *w, LLVMValueRef pointer, const struct node *start)
-{
-    FOR_EACH (use, LLVMGetFirstUse(pointer), LLVMGetNextUse, LLVMUseRef) {
-        const struct node *user = node_of(w, LLVMGetUser(use));
-        if (user && (user->space & SPACE_LANE)) {
-            if (user->opcode != LLVMGetElementPtr || !is_used_only_after(w, user->instruction, start))
-                return false;
-        } else if (user && (user->block == start->block ? user < start
-                                                        : user->block->index < start->block->index ||
-                                                              user->block->index >= start->block->end)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static struct block *find_home(const struct widener *w, LLVMValueRef local)
-{
-    FOR_EACH (use, LLVMGetFirstUse(local), LLVMGetNextUse, LLVMUseRef) {
-        const struct node *user = node_of(w, LLVMGetUser(use));
-        if (user && starts_lifetime(user) && is_used_only_after(w, local, user))
-            return user->block;
-    }
-    return w->blocks[0];
-}
-
-void emit_local(struct widener *w, struct node *node)
-{
-    uint64_t bytes = LLVMABISizeOfType(w->layout, LLVMGetAllocatedType(node->instruction));
-    if (!LLVMIsAConstantInt(operand(node, 0)))
-        refuse_instruction(w, node->instruction, "a local's size is not a constant");
-    bytes = align_up(bytes * ir_integer(operand(node, 0)), 4) * w->lanes;
-    if (bytes > LOCAL_BYTES_MAX)
-        refuse_instruction(w, node->instruction, "a local takes more than 1 GiB for a wave");
-    node->home = find_home(w, node->instruction);
-    node->scalar = ir_local(w->b, bytes, 4 * w->lanes);
-}
 
 struct access {
     LLVMValueRef pointer;

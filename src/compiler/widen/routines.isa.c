@@ -7,7 +7,6 @@
 enum { SLICE = 16, ALL = 0xffff, ROW_BYTES = 16, LINE_BYTES = 64, PAGE_BYTES = 4096, ELEMENTS_AHEAD = 16 };
 
 typedef uint32_t u32x4 __attribute__((vector_size(16)));
-typedef uint32_t u32x8 __attribute__((vector_size(32)));
 typedef uint32_t u32x16 __attribute__((vector_size(64)));
 typedef uint64_t u64x2 __attribute__((vector_size(16)));
 typedef uint64_t u64x16 __attribute__((vector_size(128), aligned(64)));
@@ -19,7 +18,7 @@ typedef uint64_t u64x16 __attribute__((vector_size(128), aligned(64)));
 #define ROUTINE_PART INLINE READS_PAST
 
 static const u32x16 lane_bits = { 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768 };
-static const u32x16 steps_in_half = { 0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28 };
+static const u32x16 steps_in_quad = { 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12 };
 
 struct slice {
     uint32_t *words;
@@ -46,18 +45,18 @@ ROUTINE_PART struct slice from_memory(struct slice s)
     return s;
 }
 
-#define LEADERS(v) SHUFFLE(v, v, 0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8)
+#define LEADERS(v) SHUFFLE(v, v, 0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12)
 
-/* Whether each half of the lanes has words that follow one another. */
-ROUTINE_PART bool halves_are_runs(struct slice s)
+/* Whether each quad of lanes has words that follow one another. */
+ROUTINE_PART bool quads_are_runs(struct slice s)
 {
     if (s.bits == 32) {
         u32x16 offsets = *(const u32x16 *)s.offsets;
         /* A run that wraps is none. */
-        return !__builtin_reduce_or(__builtin_elementwise_sub_sat(offsets, LEADERS(offsets)) ^ steps_in_half);
+        return !__builtin_reduce_or(__builtin_elementwise_sub_sat(offsets, LEADERS(offsets)) ^ steps_in_quad);
     }
     u64x16 offsets = *(const u64x16 *)s.offsets;
-    return !__builtin_reduce_or((offsets - LEADERS(offsets)) ^ __builtin_convertvector(steps_in_half, u64x16));
+    return !__builtin_reduce_or((offsets - LEADERS(offsets)) ^ __builtin_convertvector(steps_in_quad, u64x16));
 }
 
 ROUTINE_PART bool all_the_same(struct slice s)
@@ -170,12 +169,12 @@ ROUTINE_PART void gather(struct slice s)
             (u32x16){ 0 } + load_row(place(s, 0) + 4 * i, MIN(s.size, 4))[0];
         return;
     }
-    if (s.size == 4 && halves_are_runs(s)) {
-        __builtin_memcpy_inline(s.words, place(s, 0), sizeof(u32x8));
-        __builtin_memcpy_inline(s.words + 8, place(s, 8), sizeof(u32x8));
+    prefetch_ahead(s = from_memory(s));
+    if (s.size == 4 && quads_are_runs(s)) {
+        *vector(s, 0) = concatenate(load_row(place(s, 0), ROW_BYTES), load_row(place(s, 4), ROW_BYTES),
+                                    load_row(place(s, 8), ROW_BYTES), load_row(place(s, 12), ROW_BYTES));
         return;
     }
-    prefetch_ahead(s = from_memory(s));
     if (s.size == 12 && LIKELY(!any_row_crosses_a_page(s)))
         gather_rows(from_memory(s), ROW_BYTES);
     else
@@ -195,9 +194,9 @@ ROUTINE_PART void store_lane(struct slice s, const u32x16 rows[2][4], uint32_t l
 
 ROUTINE_PART void scatter(struct slice s)
 {
-    if (s.size == 4 && s.mask == ALL && halves_are_runs(s)) {
-        memcpy(place(s, 0), s.words, sizeof(u32x8));
-        memcpy(place(s, 8), s.words + 8, sizeof(u32x8));
+    prefetch_ahead(s = from_memory(s));
+    if (s.size == 4 && s.mask == ALL && quads_are_runs(s)) {
+        UNROLLED for (uint32_t lane = 0; lane < SLICE; lane += 4) memcpy(place(s, lane), s.words + lane, ROW_BYTES);
         return;
     }
     u32x16 rows[2][4];
@@ -206,7 +205,6 @@ ROUTINE_PART void scatter(struct slice s)
         UNROLLED for (uint32_t i = 0; i < 4; i++) rows[row][i] = *vector(s, MIN(4 * row + i, s.size / 4 - 1));
         transpose(rows[row]);
     }
-    prefetch_ahead(s = from_memory(s));
     s = from_memory(s);
     if (s.mask == ALL) {
         UNROLLED for (uint32_t lane = 0; lane < SLICE; lane++) store_lane(s, rows, lane);

@@ -99,6 +99,7 @@ struct widener {
     LLVMBuilderRef b;
     struct block *block; /* The one being written. */
     LLVMValueRef scratch[2];
+    struct shared_block *shared_blocks;
 
     struct chunk *chunks;
     jmp_buf way_out;
