@@ -122,6 +122,7 @@ static void product_row(struct bench *bench, struct product product)
 #define LARGE { { 1, 1, 1024, 1024 }, { 1, 1, 1024, 1024 }, { 1, 1, 1024, 1024 } }
 #define BATCHES { { 36, 1, 256, 256 }, { 36, 1, 256, 256 }, { 36, 1, 256, 256 } }
 #define BOARDS { { 32, 128, 8, 8 }, { 128, 128, 3, 3 }, { 32, 128, 8, 8 } }
+#define POINTWISE { { 32, 128, 8, 8 }, { 128, 128, 1, 1 }, { 32, 128, 8, 8 } }
 #define PICTURE { { 1, 32, 180, 320 }, { 48, 32, 3, 3 }, { 1, 48, 180, 320 } }
 PRODUCT_ROW(gemm, "gemm", 600, .sizes = LARGE)
 PRODUCT_ROW(gemm_half, "gemm-f16", 601, .half = true, LARGE)
@@ -130,4 +131,5 @@ PRODUCT_ROW(batches_half, "gemm-batches-f16", 603, .half = true, BATCHES)
 PRODUCT_ROW(boards, "conv", 610, .convolution = true, .sizes = BOARDS)
 PRODUCT_ROW(boards_half, "conv-f16", 611, .convolution = true, .half = true, BOARDS)
 PRODUCT_ROW(picture, "conv-picture", 612, .convolution = true, .sizes = PICTURE)
+PRODUCT_ROW(pointwise, "conv-1x1", 613, .convolution = true, .sizes = POINTWISE)
 // clang-format on

@@ -58,6 +58,15 @@ INLINE uint8_t *tensor_at(const struct tensor *tensor, int64_t n, int64_t c, int
     return tensor->data + (n * stride[0] + c * stride[1] + y * stride[2] + x * stride[3]) * (tensor->half ? 2 : 4);
 }
 
+INLINE void tensor_swap(struct tensor *tensor, int a, int b)
+{
+    struct tensor old = *tensor;
+    tensor->size[a] = old.size[b];
+    tensor->size[b] = old.size[a];
+    tensor->stride[a] = old.stride[b];
+    tensor->stride[b] = old.stride[a];
+}
+
 /* The leading dimension that BLAS could use, with dimension 2 or 3 as the dense one; 0 if there is none. */
 INLINE int64_t tensor_pitch(const struct tensor *tensor, int dense)
 {

@@ -267,6 +267,27 @@ TEST(convolution_matches_the_reference)
     }
 }
 
+TEST(filters_of_one_tap_match_the_reference)
+{
+    for (uint32_t i = 0; i < 40; i++) {
+        WEFT_CONVOLUTION_CREATION desc = { .BiasIsNull = random_below(2),
+                                           .Direction = random_below(2),
+                                           .Stride = { 1, 1 },
+                                           { 1, 1 },
+                                           .DimensionCount = 2,
+                                           .GroupCount = random_in(1, 2),
+                                           .Activation = nth_activation(i) };
+        uint32_t type = random_below(2), height = random_in(1, 8), width = random_in(1, 8),
+                 k = random_in(1, 20) * desc.GroupCount, c = random_in(1, 20);
+        desc.FilterDesc = random_layout(type, k, c, 1, 1);
+        *(desc.Direction ? &desc.OutputDesc : &desc.InputDesc) =
+            random_layout(type, 2, c * desc.GroupCount, height, width);
+        *(desc.Direction ? &desc.InputDesc : &desc.OutputDesc) = random_layout(type, 2, k, height, width);
+        desc.BiasDesc = client_tensor(type, 1, desc.OutputDesc.Size[1], 1, 1);
+        check_convolution(t, &desc);
+    }
+}
+
 /* 3 x 3 over 8 x 8 boards, with a bias and a ReLU. */
 static WEFT_CONVOLUTION_CREATION board_layer(uint32_t type)
 {

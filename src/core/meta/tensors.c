@@ -106,15 +106,6 @@ bool tensor_broadcast(struct tensor *tensor, int dimension, uint32_t size)
     return tensor->size[dimension] == size;
 }
 
-void tensor_swap(struct tensor *tensor, int a, int b)
-{
-    struct tensor old = *tensor;
-    tensor->size[a] = old.size[b];
-    tensor->size[b] = old.size[a];
-    tensor->stride[a] = old.stride[b];
-    tensor->stride[b] = old.stride[a];
-}
-
 static HRESULT bind(const struct tensor_command *command, const struct replay *replay, uint32_t index, uint64_t handle,
                     struct tensor *out)
 {

@@ -35,6 +35,5 @@ HRESULT tensors_activation(const struct tensor_command *command, const WEFT_ACTI
                            struct activation *out);
 /* Gives a dimension that size, if it has it already or has a size of 1. */
 bool tensor_broadcast(struct tensor *tensor, int dimension, uint32_t size);
-void tensor_swap(struct tensor *tensor, int a, int b);
 HRESULT tensors_bind(const struct tensor_command *command, const struct replay *replay,
                      const WEFT_TENSOR_EXECUTION *views, struct tensor *const out[TENSOR_COUNT]);

@@ -85,8 +85,61 @@ static const struct convolution_method *choose_method(const struct convolution_p
     return winograd ? ISA_CHOOSE(isa, winograd_method) : &patch_method;
 }
 
+static bool rows_follow_on(const struct tensor *tensor)
+{
+    return tensor->size[2] == 1 || tensor->stride[2] == tensor->size[3] * tensor->stride[3];
+}
+
+/* A filter of one tap that meets each pixel once only mixes channels. */
+static bool is_product(const struct convolution *c)
+{
+    bool pointwise = rows_follow_on(&c->input) && rows_follow_on(&c->out);
+    for (int axis = 0; axis < 2; axis++)
+        pointwise &=
+            c->filter.size[2 + axis] == 1 && c->stride[axis] == 1 && c->input.size[2 + axis] == c->out.size[2 + axis];
+    return pointwise;
+}
+
+/* As { batch, group, channel, pixel }, or with the last two swapped. */
+static struct tensor by_group(const struct tensor *t, uint32_t groups, bool pixels_first)
+{
+    uint32_t channels = t->size[1] / groups;
+    struct tensor matrices = { t->data,
+                               { t->stride[0], channels * t->stride[1], t->stride[1], t->stride[3] },
+                               { t->size[0], groups, channels, t->size[2] * t->size[3] },
+                               t->half };
+    if (pixels_first)
+        tensor_swap(&matrices, 2, 3);
+    return matrices;
+}
+
+/* The output's denser dimension becomes the product's columns. */
+static HRESULT convolve_as_product(struct stream *stream, const struct convolution *c)
+{
+    const struct tensor *filter = &c->filter;
+    bool pixels_first = c->out.stride[1] == 1;
+    uint32_t share = filter->size[0] / c->groups;
+    struct tensor input = by_group(&c->input, c->groups, pixels_first);
+    struct tensor weights = { filter->data,
+                              { 0, share * filter->stride[0], filter->stride[0], filter->stride[1] },
+                              { c->out.size[0], c->groups, share, filter->size[1] },
+                              filter->half };
+    if (c->backward != pixels_first)
+        tensor_swap(&weights, 2, 3);
+    struct gemm gemm = { pixels_first ? input : weights,
+                         pixels_first ? weights : input,
+                         by_group(&c->bias, c->groups, pixels_first),
+                         by_group(&c->out, c->groups, pixels_first),
+                         1,
+                         c->bias.data != NULL,
+                         c->activation };
+    return cpu_gemm(stream, &gemm);
+}
+
 HRESULT cpu_convolve(struct stream *stream, const struct convolution *convolution)
 {
+    if (is_product(convolution))
+        return convolve_as_product(stream, convolution);
     struct weft_device *device = stream->device;
     const uint32_t *in = convolution->input.size, *out = convolution->out.size, *filter = convolution->filter.size;
     struct convolution_plan plan = { convolution, ISA_CHOOSE(device->settings.isa, element_routines),

@@ -19,6 +19,47 @@ INLINE void move_line(uint8_t *line, int64_t stride, float *floats, int64_t step
     }
 }
 
+enum { SQUARE = 8 };
+typedef float floats8 __attribute__((vector_size(32), aligned(4)));
+typedef _Float16 halves8 __attribute__((vector_size(16), aligned(2)));
+
+/* Each round swaps one bit of an element's place in its vector with that bit of the vector's number. */
+INLINE void transpose(floats8 v[SQUARE]){
+#define PICK(i, bit, side) ((i & bit ? SQUARE - bit : 0) + i + side)
+#define HALF(a, b, bit, side)                                                                                     \
+    __builtin_shufflevector(a, b, PICK(0, bit, side), PICK(1, bit, side), PICK(2, bit, side), PICK(3, bit, side), \
+                            PICK(4, bit, side), PICK(5, bit, side), PICK(6, bit, side), PICK(7, bit, side))
+#define ROUND(bit)                                       \
+    _Pragma("unroll") for (int i = 0; i < SQUARE; i++)   \
+    {                                                    \
+        floats8 a = v[i], b = v[i | bit];                \
+        v[i] = i & bit ? a : HALF(a, b, bit, 0);         \
+        v[i | bit] = i & bit ? a : HALF(a, b, bit, bit); \
+    }
+    ROUND(1) ROUND(2) ROUND(4)
+}
+
+/* Eight rows and columns of a matrix whose columns are dense, and `step` bytes apart. */
+INLINE void move_square(uint8_t *data, int64_t step, float *floats, int64_t pitch, bool half, bool gathers)
+{
+    floats8 v[SQUARE];
+#pragma unroll
+    for (int i = 0; i < SQUARE; i++)
+        v[i] = !gathers ? *(floats8 *)(floats + i * pitch)
+               : half   ? __builtin_convertvector(*(halves8 *)(data + i * step), floats8)
+                        : *(floats8 *)(data + i * step);
+    transpose(v);
+#pragma unroll
+    for (int i = 0; i < SQUARE; i++) {
+        if (gathers)
+            *(floats8 *)(floats + i * pitch) = v[i];
+        else if (half)
+            *(halves8 *)(data + i * step) = __builtin_convertvector(v[i], halves8);
+        else
+            *(floats8 *)(data + i * step) = v[i];
+    }
+}
+
 INLINE void move_lines(const struct matrix *matrix, float *floats, int64_t pitch, bool half, bool gathers)
 {
     int64_t rows = matrix->row_stride, columns = matrix->column_stride, bytes = half ? 2 : 4;
@@ -26,7 +67,12 @@ INLINE void move_lines(const struct matrix *matrix, float *floats, int64_t pitch
         for (uint32_t row = 0; row < matrix->rows; row++)
             move_line(matrix->data + row * rows * bytes, 1, floats + row * pitch, 1, matrix->columns, half, gathers);
     } else if (llabs(rows) < llabs(columns) && matrix->rows > 1) {
-        for (uint32_t column = 0; column < matrix->columns; column++)
+        uint32_t column = 0;
+        for (; rows == 1 && matrix->rows % SQUARE == 0 && column + SQUARE <= matrix->columns; column += SQUARE)
+            for (uint32_t row = 0; row < matrix->rows; row += SQUARE)
+                move_square(matrix->data + (column * columns + row) * bytes, columns * bytes,
+                            floats + row * pitch + column, pitch, half, gathers);
+        for (; column < matrix->columns; column++)
             move_line(matrix->data + column * columns * bytes, rows, floats + column, pitch, matrix->rows, half,
                       gathers);
     } else {

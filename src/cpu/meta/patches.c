@@ -17,14 +17,20 @@ static void prepare_weights(const struct convolution_plan *plan, uint32_t channe
 static void copy_patch(const struct convolution_plan *plan, struct place pixel, uint32_t group, float *patch)
 {
     const struct convolution *convolution = plan->convolution;
+    /* Where a row of taps covers adjacent pixels, it is one copy. */
+    uint32_t taps = convolution->filter.size[3];
+    int64_t first = convolution_source(convolution, 1, pixel.x, 0),
+            last = convolution_source(convolution, 1, pixel.x, taps - 1);
+    uint32_t step = convolution->groups == 1 && first >= 0 && last == first + taps - 1 ? taps : 1;
+    size_t floats = step * plan->inputs;
     for (uint32_t tap_y = 0; tap_y < convolution->filter.size[2]; tap_y++) {
         int64_t y = convolution_source(convolution, 0, pixel.y, tap_y);
-        for (uint32_t tap_x = 0; tap_x < convolution->filter.size[3]; tap_x++, patch += plan->inputs) {
+        for (uint32_t tap_x = 0; tap_x < taps; tap_x += step, patch += floats) {
             int64_t x = convolution_source(convolution, 1, pixel.x, tap_x);
             if (x < 0 || y < 0)
-                memset(patch, 0, plan->inputs * sizeof *patch);
+                memset(patch, 0, floats * sizeof *patch);
             else
-                memcpy(patch, image_at(plan, pixel.n, y, x, group), plan->inputs * sizeof *patch);
+                memcpy(patch, image_at(plan, pixel.n, y, x, group), floats * sizeof *patch);
         }
     }
 }
