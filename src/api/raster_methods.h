@@ -6,11 +6,10 @@
 #include "core/draw.h"
 
 /* Records a change to `count` elements of the draw state, from `member` on. */
-#define SET_DRAW_STATE(list, member, data, count)                               \
+#define SET_DRAW_STATE(list, member, data, count)                                       \
     weft_record_draw_state((list)->recorder, offsetof(struct draw_state, member), data, \
                            (count) * sizeof(((struct draw_state *)0)->member))
 
-/* raster_methods.c */
 HRESULT graphics_pipeline_create(struct device *device, const struct pipeline_desc *desc, struct pipeline **out);
 void METHOD list_DrawInstanced(struct command_list *list, UINT vertex_count, UINT instance_count, UINT first_vertex,
                                UINT first_instance);
@@ -34,7 +33,6 @@ void METHOD list_SetSamplePositions(struct command_list *list, UINT sample_count
                                     D3D12_SAMPLE_POSITION *positions);
 void METHOD list_SetViewInstanceMask(struct command_list *list, UINT mask);
 
-/* target_methods.c */
 void METHOD list_OMSetRenderTargets(struct command_list *list, UINT count, const D3D12_CPU_DESCRIPTOR_HANDLE *handles,
                                     BOOL is_range, const D3D12_CPU_DESCRIPTOR_HANDLE *depth_stencil);
 void METHOD list_ClearRenderTargetView(struct command_list *list, D3D12_CPU_DESCRIPTOR_HANDLE handle,
@@ -47,6 +45,8 @@ void METHOD list_ResolveSubresource(struct command_list *list, ID3D12Resource *t
 void METHOD list_ResolveSubresourceRegion(struct command_list *list, ID3D12Resource *to, UINT to_subresource, UINT to_x,
                                           UINT to_y, ID3D12Resource *from, UINT from_subresource, D3D12_RECT *rect,
                                           DXGI_FORMAT format, D3D12_RESOLVE_MODE mode);
-void METHOD list_BeginRenderPass(struct command_list *list, UINT count, const D3D12_RENDER_PASS_RENDER_TARGET_DESC *colors,
-                                 const D3D12_RENDER_PASS_DEPTH_STENCIL_DESC *depth_stencil, D3D12_RENDER_PASS_FLAGS flags);
+void METHOD list_BeginRenderPass(struct command_list *list, UINT count,
+                                 const D3D12_RENDER_PASS_RENDER_TARGET_DESC *colors,
+                                 const D3D12_RENDER_PASS_DEPTH_STENCIL_DESC *depth_stencil,
+                                 D3D12_RENDER_PASS_FLAGS flags);
 void METHOD list_EndRenderPass(struct command_list *list);
