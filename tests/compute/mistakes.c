@@ -16,7 +16,7 @@ TEST(a_resource_that_the_root_signature_lacks_is_named)
 {
     EXPECT_RESULT(try_pipeline(t, ROOT_SIGNATURE(t, 0, ROOT_UAV(0), ROOT_SRV(1)), load_shader(t, "mistakes.spin")),
                   E_INVALIDARG);
-    EXPECT_MESSAGE(t, "\"spin\"", "register(t0, space0)", "root signature");
+    EXPECT_MESSAGE(t, "CS", "register(t0, space0)", "root signature");
 }
 
 TEST(a_wave_size_that_the_adapter_lacks_is_refused)

@@ -277,6 +277,21 @@ static void picture(struct generator *g)
         load(g, (struct shape){ "i32", 4 }, value(g, "getelementptr i32, ptr %%x%u, i32 %u", place, i), 4);
 }
 
+/* A read of a constant buffer, as its bounds check leaves it. */
+static void checked_constant(struct generator *g)
+{
+    unsigned place =
+        value(g, "getelementptr i32, ptr %%table, i32 %%x%u", value(g, "and i32 %%x%u, 255", variable(g, true)));
+    place = value(g, "getelementptr i8, ptr %%x%u, i64 %u", place, 4 * below(g, 12));
+    unsigned x = value(g, "load <4 x i32>, ptr %%x%u, align 4, !invariant.load !{}", place);
+    x = value(g, "extractelement <4 x i32> %%x%u, i32 %u", x, below(g, 4));
+    unsigned inside = condition(g, true);
+    assign(g,
+           below(g, 2) ? value(g, "select i1 %%x%u, i32 %%x%u, i32 0", inside, x)
+                       : value(g, "select i1 %%x%u, i32 0, i32 %%x%u", inside, x),
+           false);
+}
+
 static void move_pointer(struct generator *g) { line(g, "store ptr %%x%u, ptr %%pointer", own_memory(g)); }
 
 static void fill_column(struct generator *g) { line(g, "store i32 %%x%u, ptr %%column", some_variable(g)); }
@@ -420,9 +435,10 @@ static void epilogue(struct generator *g)
 char *generate_kernel(uint64_t seed, uint32_t block_count)
 {
     static void (*const statements[])(struct generator *) = {
-        integers,      integers, integers,   integers,       integers,  reals,        guarded_division,
-        never_reached, accesses, accesses,   transfer,       calls,     move_pointer, fill_column,
-        atomic,        wave_sum, take_turns, guarded_fields, temporary, temporary,    picture,
+        integers,         integers,      integers, integers,         integers,   reals,
+        guarded_division, never_reached, accesses, accesses,         transfer,   calls,
+        move_pointer,     fill_column,   atomic,   wave_sum,         take_turns, guarded_fields,
+        temporary,        temporary,     picture,  checked_constant,
     };
     char *text;
     size_t size;

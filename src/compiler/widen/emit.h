@@ -112,6 +112,10 @@ void emit_per_lane(struct widener *w, struct node *node);
 bool emit_intrinsic(struct widener *w, struct node *node);
 bool emit_combined_atomic(struct widener *w, struct node *node);
 
+/* For a uniform node. False leaves it to be copied. */
+bool emit_checked_load(struct widener *w, struct node *node);
+
+bool is_invariant(LLVMValueRef load);
 /* Whether the node may run with no active lane. */
 bool can_speculate(const struct widener *w, const struct node *node);
 /* Whether its result follows from its operands alone, whichever lanes are active. */

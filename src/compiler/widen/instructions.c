@@ -229,6 +229,12 @@ static void emit_varying(struct widener *w, struct node *node)
     }
 }
 
+static void emit_uniform(struct widener *w, struct node *node)
+{
+    if (!emit_checked_load(w, node))
+        node->scalar = copy_instruction(w, node, NULL);
+}
+
 static bool lets_lane_pointer_out(const struct widener *w, const struct node *node)
 {
     switch (node->opcode) {
@@ -287,7 +293,7 @@ void emit_node(struct widener *w, struct node *node)
     else if (node->opcode == LLVMGetElementPtr && (node->varying || node->space == SPACE_LANE))
         emit_address(w, node);
     else if (!node->varying)
-        node->scalar = copy_instruction(w, node, NULL);
+        emit_uniform(w, node);
     else if (node->opcode == LLVMLoad)
         emit_load(w, node);
     else

@@ -98,7 +98,7 @@ struct widener {
 
     LLVMBuilderRef b;
     struct block *block; /* The one being written. */
-    LLVMValueRef scratch[2];
+    LLVMValueRef scratch[2], zeros;
     struct shared_block *shared_blocks;
 
     struct chunk *chunks;
