@@ -26,7 +26,7 @@ struct launch {
     uint32_t pipeline_ray_flags;
     uint32_t group_count;
     const struct shader_group *groups;
-    uint64_t trace; /* What the back end calls trace_kernel by. */
+    uint64_t trace; /* What the back end calls its search by, for TraceRay. */
     struct shader_table ray_generation, miss, hit_groups, callable;
 
     _Alignas(8) uint32_t root[ROOT_WORDS];

@@ -70,11 +70,8 @@ void ray_begin(struct invocation *in, struct ray *ray, const struct view *struct
 /* Makes the candidate the committed hit, and ends the search if the ray's flags or `end_search` say so. */
 void ray_commit(struct ray *ray, bool end_search);
 
-/* Runs the ray generation shader at one place of the grid. */
-void generate_ray(const struct launch *launch, uint32_t x, uint32_t y, uint32_t z);
-
 /* Runs one shader of a group. Its stage lets a back end that links pipelines narrow down which it can be;
- * STAGE_LIBRARY stands for trace_kernel. */
+ * STAGE_LIBRARY stands for the back end's own search. */
 INLINE void call_shader(uint64_t shader, enum shader_stage stage, const struct launch *launch, struct trace *trace,
                         void *parameter)
 {

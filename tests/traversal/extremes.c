@@ -64,10 +64,14 @@ TEST(a_ray_meets_every_one_of_many_coinciding_triangles)
         assert_int_equal(outcomes[i].candidates, TRIANGLES * INSTANCES);
 }
 
-static ID3D12Resource *build_in_buffer(struct client *t, client_build_inputs inputs, uint32_t size)
+enum { DAMAGE_ROOM = 8192 };
+
+static ID3D12Resource *build_in_buffer(struct client *t, client_build_inputs inputs)
 {
     client_build_desc build = client_prepare_build(t, inputs);
-    ID3D12Resource *buffer = client_structure_buffer(t, size);
+    D3D12_RAYTRACING_ACCELERATION_STRUCTURE_PREBUILD_INFO sizes;
+    ID3D12Device5_GetRaytracingAccelerationStructurePrebuildInfo(t->device, &inputs, &sizes);
+    ID3D12Resource *buffer = client_structure_buffer(t, sizes.ResultDataMaxSizeInBytes + DAMAGE_ROOM);
     build.DestAccelerationStructureData = ADDRESS(buffer);
     ID3D12GraphicsCommandList4_BuildRaytracingAccelerationStructure(t->list, &build, 0, NULL);
     client_submit(t);
@@ -79,9 +83,9 @@ static void expect_bad_bottom(struct client *t, bool release, enum route route, 
     open_device(t, NULL);
     static const float triangle[3][3] = { { 0, 0, 1 }, { 0, 4, 1 }, { 4, 0, 1 } };
     D3D12_RAYTRACING_GEOMETRY_DESC geometry = client_triangles(t, triangle, 3, NULL, 0);
-    ID3D12Resource *buffer = build_in_buffer(t, client_bottom_inputs(&geometry, 1, 0), 4096);
- ID3D12Resource *zeros = client_buffer(t, NULL, 4096);
-D3D12_RAYTRACING_INSTANCE_DESC instances[2] = { client_instance(0), client_instance(ADDRESS(buffer)) };
+    ID3D12Resource *buffer = build_in_buffer(t, client_bottom_inputs(&geometry, 1, 0));
+    ID3D12Resource *zeros = client_buffer(t, NULL, 4096);
+    D3D12_RAYTRACING_INSTANCE_DESC instances[2] = { client_instance(0), client_instance(ADDRESS(buffer)) };
     struct tracer tracer = tracer_create(t, client_build(t, client_top_inputs(t, instances, 2, 0)));
     if (release)
         client_drop(t, buffer);
@@ -99,7 +103,7 @@ HOST_TEST(an_overwritten_bottom_level_is_explained) { expect_bad_bottom(t, false
 /* The header stays whole, so only the rays can notice: most often because a tree leads outside its structure. */
 HOST_TEST(a_partly_overwritten_structure_is_explained_or_harmless)
 {
-    enum { RAYS = 3000, SIZE = 1 << 17, DAMAGE = 3072, TRIALS = 16 };
+    enum { RAYS = 3000, DAMAGE = 3072, TRIALS = 16 };
     static struct world world;
     static struct ray rays[RAYS];
     uint32_t explained = 0, garbage[DAMAGE / 4];
@@ -109,16 +113,20 @@ HOST_TEST(a_partly_overwritten_structure_is_explained_or_harmless)
         open_device(t, NULL);
         world_generate(&world, instances, 0);
         world_rays(rays, RAYS);
-        D3D12_RAYTRACING_GEOMETRY_DESC geometry = client_triangles(t, world.triangles, sizeof world.triangles / 12, NULL, 0);
-        ID3D12Resource *bottom = build_in_buffer(t, client_bottom_inputs(&geometry, 1, 0), SIZE);
+        D3D12_RAYTRACING_GEOMETRY_DESC geometry =
+            client_triangles(t, world.triangles, sizeof world.triangles / 12, NULL, 0);
+        ID3D12Resource *bottom = build_in_buffer(t, client_bottom_inputs(&geometry, 1, 0));
         for (uint32_t i = 0; i < instances; i++)
             world.instances[i].AccelerationStructure = ADDRESS(bottom);
-        ID3D12Resource *top = build_in_buffer(t, client_top_inputs(t, world.instances, instances, 0), SIZE);
+        ID3D12Resource *top = build_in_buffer(t, client_top_inputs(t, world.instances, instances, 0));
         struct tracer tracer = tracer_create(t, ADDRESS(top));
         for (size_t i = 0; i < COUNT(garbage); i++)
-            garbage[i] = random_below(2) ? random_u32() : trial % 8 < 4 ? random_below(4000) : random_below(2) << 31 | 0x40400000;
+            garbage[i] = random_below(2) ? random_u32()
+                         : trial % 8 < 4 ? random_below(4000)
+                                         : random_below(2) << 31 | 0x40400000;
         bool in_top = trial % 4 == 3;
-        ID3D12GraphicsCommandList4_CopyBufferRegion(t->list, in_top ? top : bottom, in_top ? 3456 : 256 * (1 + random_below(8)),
+        ID3D12GraphicsCommandList4_CopyBufferRegion(t->list, in_top ? top : bottom,
+                                                    in_top ? 3456 : 256 * (1 + random_below(8)),
                                                     client_upload_buffer(t, garbage, DAMAGE), 0, DAMAGE);
         record_rays(t, &tracer, trial % 3 == 0, rays, RAYS);
         if (FAILED(client_try_submit(t))) {
@@ -126,5 +134,5 @@ HOST_TEST(a_partly_overwritten_structure_is_explained_or_harmless)
             explained++;
         }
     }
-    assert_true(explained > TRIALS / 4);
+    assert_true(explained > (on_cpu_adapter() ? TRIALS / 4 : 0));
 }

@@ -1,4 +1,4 @@
-/* The kernel around each ray tracing shader, and the start of a launch. */
+/* The kernel around each ray tracing shader. */
 #include "device/shader_group.h"
 #include "device/trace.h"
 
@@ -36,15 +36,4 @@ void ray_shader_kernel(const struct launch *launch, void *trace_block, void *par
         attributes[i] = hit->type == HIT_TRIANGLE ? of_triangle : of_procedural;
     }
     shader_main(&in);
-}
-
-void generate_ray(const struct launch *launch, uint32_t x, uint32_t y, uint32_t z)
-{
-    struct trace trace;
-    trace.thread[0] = x;
-    trace.thread[1] = y;
-    trace.thread[2] = z;
-    uint64_t shader = constant_u64(&select_record(launch, &trace, STAGE_RAY_GENERATION, 0)->shaders[SHADER_MAIN]);
-    if (shader)
-        call_shader(shader, STAGE_RAY_GENERATION, launch, &trace, NULL);
 }
