@@ -144,6 +144,13 @@ static bool visit_node(struct packet *packet, struct group *group, uint32_t refe
     const struct bvh_node *node = (const void *)(group->structure + bvh_offset(reference));
     const uint64_t *order = packet->flags & RAY_ACCEPT_FIRST_HIT ? &natural_order : &node->orders[group->octant];
     i32x16 entry, chosen = frustum_test_node(group, node, &entry);
+    
+/* Only one child is visited at a time, so their loads would not overlap by themselves. */
+    FOR_EACH_BIT (i, lanes16(chosen)) {
+#pragma unroll
+        for (size_t line = 0; line < sizeof(struct bvh_leaf); line += 64)
+            __builtin_prefetch(group->structure + bvh_offset(node->children[i]) + line);
+    }
     bool going = true;
  group->depth++;
  for (uint32_t left = lanes_of_bytes(permute_bytes(to_bytes(chosen), order_bytes(order))); left;) {
