@@ -28,6 +28,18 @@ HOST_TEST(hits_on_sse2_agree_with_brute_force)
     check_world(t, 5, 0, BUILD_FLAG(PREFER_FAST_TRACE));
 }
 
+TEST(queries_in_wider_waves_find_the_same)
+{
+    enum { RAYS = 6001 };
+    struct world *world = client_alloc(t, sizeof *world);
+    struct ray *rays = client_alloc(t, RAYS * sizeof *rays);
+    world_generate(world, 5, 0);
+    world_rays(rays, RAYS);
+    struct tracer tracer = world_build(t, world, 0);
+    tracer.query = client_compute_pipeline(t, tracer.root, load_shader(t, "trace.wide"));
+    trace_every_way(t, &tracer, rays, RAYS);
+}
+
 static void expect_same_with(struct client *t, const char *settings, const char *other_settings)
 {
     enum { RAYS = 24000 };

@@ -1,5 +1,6 @@
 // dxc: -T lib_6_5
 // dxc: query -T cs_6_5 -E query -D QUERY
+// dxc: wide -T cs_6_6 -E query -D QUERY -D WIDE
 // Traces rays from a buffer, and reports each one's hit and the order of its candidates. Candidates with an odd
 // primitive index are ignored. tracer.h has the same structs.
 struct Ray {
@@ -42,6 +43,9 @@ float sphere_distance(uint index, float3 origin, float3 direction)
 }
 
 #ifdef QUERY
+#ifdef WIDE
+[WaveSize(32)]
+#endif
 [numthreads(64, 1, 1)] void query(uint index : SV_DispatchThreadID)
 {
     if (index >= count)

@@ -14,7 +14,8 @@ INLINE uint32_t pop_within(struct walker *walker, bool first_hit)
 
 /* A ray against the eight triangles of a leaf. */
 struct leaf_test {
-    _Alignas(64) float t[BVH_LEAF_TRIANGLES], weights[3][BVH_LEAF_TRIANGLES];
+    _Alignas(64) float weights[3][BVH_LEAF_TRIANGLES]; /* At first the edge functions. */
+ float t[BVH_LEAF_TRIANGLES], edge_z[BVH_LEAF_TRIANGLES]; /* At first t is the apex's z. */
     /* Zero but for the sign where only triangle_test() can decide; else negative for a clockwise triangle. */
     int32_t sides[BVH_LEAF_TRIANGLES];
     const struct bvh_leaf *leaf;
@@ -26,8 +27,8 @@ INLINE f32x8 leaf_row(const struct walker *walker, const struct bvh_leaf *leaf, 
     return LOAD(f32x8, row + (size_t)walker->leaf_offsets[axis]) - walker->sheared.origin[axis];
 }
 
-/* Returns the triangles that the ray meets within its extents, or on an edge. */
-INLINE uint32_t test_leaf(const struct walker *walker, const struct bvh_leaf *leaf, struct leaf_test *test)
+/* Returns the triangles that the ray's line meets. */
+INLINE uint32_t test_edges(const struct walker *walker, const struct bvh_leaf *leaf, struct leaf_test *test)
 {
     const float *slopes = walker->sheared.slopes;
     f32x8 az = leaf_row(walker, leaf, 2, true), cz = leaf_row(walker, leaf, 2, false);
@@ -36,17 +37,31 @@ INLINE uint32_t test_leaf(const struct walker *walker, const struct bvh_leaf *le
     f32x8 ay = SHEAR(leaf_row(walker, leaf, 1, true), az, slopes[1]);
     f32x8 cy = SHEAR(leaf_row(walker, leaf, 1, false), cz, slopes[1]), by = swap_pairs(cy);
     f32x8 u = EDGE_FUNCTION(bx, by, cx, cy), v = EDGE_FUNCTION(cx, cy, ax, ay), w = EDGE_FUNCTION(ax, ay, bx, by);
-    f32x8 margin = MARGIN(f32x8, u, v, w), sum = u + v + w, scale = 1 / sum, z = walker->sheared.direction_z;
+    f32x8 margin = MARGIN(f32x8, u, v, w);
+    STORE(f32x8, test->weights[0], u);
+    STORE(f32x8, test->weights[1], v);
+    STORE(f32x8, test->weights[2], w);
+    STORE(f32x8, test->t, az);
+    STORE(f32x8, test->edge_z, cz);
+    STORE(f32x8, test->sides, margin);
+    test->leaf = leaf;
+    return lanes8(margin >= 0);
+}
+
+/* Returns those of them that it meets within its extents, or on an edge, and perhaps some others. */
+INLINE uint32_t test_distances(const struct walker *walker, struct leaf_test *test)
+{
+    f32x8 u = LOAD(f32x8, test->weights[0]), v = LOAD(f32x8, test->weights[1]), w = LOAD(f32x8, test->weights[2]);
+    f32x8 sum = u + v + w, scale = 1 / sum, z = walker->sheared.direction_z, margin = LOAD(f32x8, test->sides);
     v *= scale, w *= scale;
-    f32x8 t = TRIANGLE_DISTANCE(az, swap_pairs(cz), cz, v, w, z);
+    f32x8 az = LOAD(f32x8, test->t), cz = LOAD(f32x8, test->edge_z), t = TRIANGLE_DISTANCE(az, swap_pairs(cz), cz, v, w, z);
     i32x8 within = TRIANGLE_IN_EXTENTS(t, bits_float(walker->entry), walker->t_max);
     STORE(f32x8, test->t, t);
     STORE(f32x8, test->weights[0], u * scale);
     STORE(f32x8, test->weights[1], v);
     STORE(f32x8, test->weights[2], w);
     STORE(i32x8, test->sides, (i32x8)margin | (((i32x8)sum ^ (i32x8)z) & INT32_MIN));
-    test->leaf = leaf;
-    return lanes8((margin == 0) | ((margin > 0) & within));
+    return lanes8((margin == 0) | within);
 }
 
 __attribute__((noinline, cold)) static void decide_edge(const struct walker *walker, struct leaf_test *test, uint32_t i)
@@ -108,8 +123,10 @@ INLINE void step_leaves(struct walk *walk, uint64_t slots, bool first_hit)
             continue;
         }
         go_to(walk, slot, pop(walker));
-        triangles[slot] = test_leaf(walker, leaf, &tests[slot]);
-    }
+        triangles[slot] = test_edges(walker, leaf, &tests[slot]);
+ }
+ FOR_EACH_BIT (slot, bytes_with(triangles, 0xff))
+ triangles[slot] &= test_distances(walk->walkers[slot], &tests[slot]);
     /* Those with a hit take back what they have popped. */
     uint64_t going_on = 0;
     FOR_EACH_BIT (slot, bytes_with(triangles, 0xff)) {
@@ -135,7 +152,8 @@ uint32_t walker_resume(struct walker *walker, bool first_hit)
     walker->t_max = walker->rays->committed.t[0];
     if (walker->untested) {
         struct leaf_test test;
-        uint32_t triangles = test_leaf(walker, walker->leaf, &test) & walker->untested;
+        test_edges(walker, walker->leaf, &test);
+ uint32_t triangles = test_distances(walker, &test) & walker->untested;
         if (triangles && !take_hits(walker, &test, triangles, first_hit))
             return BVH_EMPTY;
     }
