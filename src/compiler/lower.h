@@ -24,6 +24,7 @@ void lower_handles(struct lowering *lowering);
 void lower_memory(struct lowering *lowering);
 void lower_loops(struct lowering *lowering);
 void lower_operations(struct lowering *lowering);
+void lower_precision(struct lowering *lowering);
 bool asks_to_flush(LLVMValueRef entry);
 /* lower_entry() runs these on each function before it inlines. */
 void lower_denormals(LLVMValueRef function);

@@ -71,7 +71,8 @@ static const char *name_of(const struct shader_use *use) { return use->name ? us
 
 static HRESULT add_shader(const struct program_desc *desc, LLVMModuleRef library, struct program *program)
 {
-    static void (*const passes[])(struct lowering *) = { lower_handles, lower_memory, lower_loops, lower_operations };
+    static void (*const passes[])(struct lowering *) = { lower_handles, lower_memory, lower_loops, lower_operations,
+                                                         lower_precision };
     const struct shader_entry *entry = desc->use->entry;
     struct lowering lowering;
     memset(&lowering, 0, sizeof lowering); /* The constants' padding reaches the code. */

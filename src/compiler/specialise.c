@@ -143,6 +143,9 @@ HRESULT specialise(LLVMModuleRef module, LLVMModuleRef library, const char *kern
         hr = ir_run_passes(module, fold_passes);
     if (FAILED(hr))
         return hr;
-    rewrite_instructions(LLVMGetNamedFunction(module, kernel), lower_allocation, NULL);
+    FOR_EACH_FUNCTION (function, module) {
+        if (!LLVMIsDeclaration(function))
+            rewrite_instructions(function, lower_allocation, NULL);
+    }
     return ir_run_passes(module, tidy_passes);
 }

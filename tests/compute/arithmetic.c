@@ -104,3 +104,10 @@ TEST(a_power_of_a_negative_number_is_nan_even_when_it_is_whole)
         want[i] = in[i / 4] < 0 ? NAN : (float)pow(in[i / 4], powers[i % 4]);
     EXPECT_FLOATS(t, run_compute(t, "arithmetic.powers", in, sizeof in, sizeof want, 1), want, COUNT(want), 2e-5f);
 }
+
+TEST(minimum_precision_floats_keep_single_precision)
+{
+    /* Halves are 2 apart from 2048 on. */
+    static const float in[] = { 0.5f, 0.25f, 1, 1.5f }, want[] = { 2048.5f, 2048.5f, 2049.5f, 2049.5f };
+    EXPECT_FLOATS(t, run_compute(t, "arithmetic.minimum", in, sizeof in, sizeof want, 1), want, COUNT(want), 0);
+}

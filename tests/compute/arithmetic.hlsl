@@ -1,3 +1,4 @@
+// dxc: minimum -T cs_6_0 -E minimum
 // dxc: powers -T cs_6_0 -E powers
 // dxc: flushing -T cs_6_4 -E flushing -denorm ftz -enable-16bit-types
 // dxc: functions -T cs_6_0 -E functions
@@ -84,4 +85,12 @@ RWStructuredBuffer<Mixed> mixed_out : register(u0);
 {
     float x = asfloat(input.Load(4 * id));
     output.Store4(16 * id, asuint(float4(pow(x, 5), pow(x, 32), pow(x, 77), pow(x, 2.5))));
+}
+
+[numthreads(4, 1, 1)] void minimum(uint id : SV_DispatchThreadID)
+{
+    min16float sum = 2048, step = min16float(asfloat(input.Load(4 * id)));
+    for (uint i = 0; i <= id; i++)
+        sum += sum < 2050 ? step : -abs(step) / 2;
+    output.Store(4 * id, asuint(float(sum)));
 }

@@ -53,6 +53,11 @@ static LLVMValueRef binary(struct widener *w, const struct node *node, LLVMValue
     y = to_plain(w, y, element_of(operand(node, 0)));
     if (opcode == LLVMICmp)
         return from_plain(w, LLVMBuildICmp(w->b, LLVMGetICmpPredicate(node->instruction), x, y, ""));
+    if (opcode == LLVMFCmp && LLVMGetTypeKind(element_of(x)) == LLVMHalfTypeKind) {
+        /* LLVM would compare halves a lane at a time. */
+        x = LLVMBuildFPExt(w->b, x, vector_type(w, LLVMFloatTypeInContext(w->context)), "");
+        y = LLVMBuildFPExt(w->b, y, LLVMTypeOf(x), "");
+    }
     if (opcode == LLVMFCmp)
         return from_plain(w, LLVMBuildFCmp(w->b, LLVMGetFCmpPredicate(node->instruction), x, y, ""));
     if (is_division(opcode) && !has_safe_divisor(node))
