@@ -105,6 +105,7 @@ static unsigned list_arguments(struct lowering *lowering, LLVMBuilderRef b, LLVM
     /* It has no mask of its own. */
     if (ir_dx_opcode(call) == OP_BufferLoad)
         arguments[count++] = constant_i32(lowering, members_used(call) & 0xf);
+    /* Whether the register's number is fixed. */
     if (ir_dx_opcode(call) == OP_CBufferLoadLegacy)
         arguments[count++] = constant_i32(lowering, LLVMIsConstant(LLVMGetOperand(call, 2)));
     /* A RayQuery object is known by its number. */

@@ -19,6 +19,8 @@ struct leaves {
     struct leaf *items;
 };
 
+/* The type of a value, or of its elements if it is a vector. */
+LLVMTypeRef element_of(LLVMValueRef value);
 LLVMTypeRef member_type(LLVMTypeRef type, uint32_t i);
 uint32_t leaf_count(LLVMTypeRef type);
 struct leaves leaves_of(struct widener *w, LLVMTypeRef type);
@@ -115,15 +117,21 @@ bool emit_combined_atomic(struct widener *w, struct node *node);
 /* For a uniform node. False leaves it to be copied. */
 bool emit_checked_load(struct widener *w, struct node *node);
 
+/* properties.c, but for those that belong with a table or a layout elsewhere. */
+
+bool is_division(LLVMOpcode opcode);
+/* Whether it is a constant by which no division traps. */
+bool has_safe_divisor(const struct node *node);
 bool is_invariant(LLVMValueRef load);
+bool starts_lifetime(const struct node *node);
 /* Whether the node may run with no active lane. */
 bool can_speculate(const struct widener *w, const struct node *node);
 /* Whether its result follows from its operands alone, whichever lanes are active. */
 bool is_pure(const struct widener *w, const struct node *node);
+bool lets_lane_pointer_out(const struct widener *w, const struct node *node);
+/* See node.origin. */
+const struct block *origin_of(struct widener *w, const struct node *node);
 const struct block *origin_of_load(struct widener *w, const struct node *node);
 bool is_elementwise_intrinsic(LLVMValueRef call);
 /* An integer minimum or maximum. */
 bool is_clamp(LLVMValueRef call);
-/* The type of a value, or of its elements if it is a vector. */
-LLVMTypeRef element_of(LLVMValueRef value);
-bool starts_lifetime(const struct node *node);

@@ -2,25 +2,6 @@
  * poison is carried over, since inactive lanes compute with anything. */
 #include "compiler/widen/emit.h"
 
-LLVMTypeRef element_of(LLVMValueRef value)
-{
-    LLVMTypeRef type = LLVMTypeOf(value);
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
-
-static bool is_division(LLVMOpcode opcode)
-{
-    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
-}
-
-static bool has_safe_divisor(const struct node *node)
-{
-    LLVMValueRef divisor = operand(node, 1);
-    bool is_signed = node->opcode == LLVMSDiv || node->opcode == LLVMSRem;
-    return LLVMIsAConstantInt(divisor) && !LLVMIsNull(divisor) &&
-           !(is_signed && divisor == LLVMConstAllOnes(LLVMTypeOf(divisor)));
-}
-
 /* Whether x86 can only do it a lane at a time. */
 static bool lacks_vector_form(const struct node *node)
 {
@@ -240,47 +221,6 @@ static void emit_uniform(struct widener *w, struct node *node)
         node->scalar = copy_instruction(w, node, NULL);
 }
 
-static bool lets_lane_pointer_out(const struct widener *w, const struct node *node)
-{
-    switch (node->opcode) {
-    case LLVMLoad:
-    case LLVMGetElementPtr:
-    case LLVMSelect:
-    case LLVMFreeze:
-    case LLVMICmp:
-        return false;
-    case LLVMStore:
-        return space_of(w, operand(node, 0)) & SPACE_LANE;
-    default:
-        for (int i = 0, count = LLVMGetNumOperands(node->instruction); i < count; i++) {
-            if (space_of(w, operand(node, i)) & SPACE_LANE)
-                return node->builtin != BUILTIN_CALL;
-        }
-        return false;
-    }
-}
-
-/* The blocks that it chooses among all dominate the node's, so the latest has the fewest lanes. */
-static const struct block *origin_of(struct widener *w, const struct node *node)
-{
-    if (node->opcode == LLVMLoad)
-        return origin_of_load(w, node);
-    if (!is_pure(w, node) && node->builtin != BUILTIN_QUAD_LOAD && node->builtin != BUILTIN_READ)
-        return node->block;
-    const struct block *origin = NULL;
-    for (int i = 0, count = LLVMGetNumOperands(node->instruction); i < count; i++) {
-        const struct node *source = node_of(w, operand(node, i));
-        if (source && source->origin && (!origin || source->origin->index > origin->index))
-            origin = source->origin;
-    }
-    return origin;
-}
-
-bool is_pure(const struct widener *w, const struct node *node)
-{
-    return node->opcode == LLVMFDiv || can_speculate(w, node);
-}
-
 void emit_node(struct widener *w, struct node *node)
 {
     if (starts_lifetime(node))
@@ -303,22 +243,4 @@ void emit_node(struct widener *w, struct node *node)
         emit_load(w, node);
     else
         emit_varying(w, node);
-}
-
-bool can_speculate(const struct widener *w, const struct node *node)
-{
-    switch (node->opcode) {
-    case LLVMLoad:
-    case LLVMStore:
-    case LLVMAtomicRMW:
-    case LLVMAtomicCmpXchg:
-    case LLVMFence:
-    case LLVMFRem:
-    case LLVMFDiv: /* Harmless, but slow. */
-        return false;
-    case LLVMCall:
-        return node->builtin == BUILTIN_LANE || is_elementwise_intrinsic(node->instruction);
-    default:
-        return !is_division(node->opcode) || has_safe_divisor(node);
-    }
 }

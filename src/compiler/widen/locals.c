@@ -2,8 +2,6 @@
  * the size of its local, and several waves' stacks have to stay in the cache. */
 #include "compiler/widen/emit.h"
 
-#include <string.h>
-
 enum { LOCAL_BYTES_MAX = 1 << 30 };
 
 /* From one place in running order to another. */
@@ -18,11 +16,6 @@ struct shared_block {
     struct life *lives;
     struct shared_block *next;
 };
-
-bool starts_lifetime(const struct node *node)
-{
-    return node->opcode == LLVMCall && !strncmp(ir_callee_name(node->instruction), "llvm.lifetime.start", 19);
-}
 
 static uint64_t place_of(const struct node *node)
 {

@@ -19,12 +19,6 @@ static uint32_t access_size(const struct widener *w, const struct node *node)
     return LLVMStoreSizeOfType(w->layout, LLVMTypeOf(node->opcode == LLVMStore ? operand(node, 0) : node->instruction));
 }
 
-bool is_invariant(LLVMValueRef load)
-{
-    static const char name[] = "invariant.load";
-    return LLVMGetMetadata(load, LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(load)), name, sizeof name - 1));
-}
-
 static bool is_plain(const struct node *node)
 {
     return !LLVMGetVolatile(node->instruction) && LLVMGetOrdering(node->instruction) == LLVMAtomicOrderingNotAtomic;

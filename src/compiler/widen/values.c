@@ -16,6 +16,12 @@ static uint32_t member_count(LLVMTypeRef type)
                                               : LLVMGetVectorSize(type);
 }
 
+LLVMTypeRef element_of(LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+}
+
 LLVMTypeRef member_type(LLVMTypeRef type, uint32_t i)
 {
     return is_kind(type, LLVMStructTypeKind) ? LLVMStructGetTypeAtIndex(type, i) : LLVMGetElementType(type);

@@ -1,8 +1,8 @@
 /* What the parts of the widening pass share.
  *
- * The scalar kernel is only read. Analyses describe it with blocks and nodes, and the wide kernel is then written in
- * one walk over the blocks. A uniform value is the same in all active lanes and stays scalar. A varying value becomes
- * one vector for each leaf of its type, and its inactive lanes hold anything. */
+ * The scalar kernel is put in a normal form. Analyses describe it with blocks and nodes, and the wide kernel is then
+ * written in one walk over the blocks. A uniform value is the same in all active lanes and stays scalar. A varying
+ * value becomes one vector for each leaf of its type, and its inactive lanes hold anything. */
 #pragma once
 
 #include "compiler/ir.h"
