@@ -244,6 +244,18 @@ TEST(points_are_squares_of_one_pixel_and_multisampled_lines_are_wider)
     EXPECT_RED(&canvas, 1, y == 3 ? 1 : y == 2 || y == 4 ? 0.25 : 0, 0);
 }
 
+TEST(tens_of_thousands_of_primitives_that_each_become_two_are_all_drawn)
+{
+    enum { SIDE = 160 };
+    struct canvas canvas = make_canvas(t, SIDE, SIDE, 2, R32, 0);
+    struct point *points = client_alloc(t, sizeof *points * SIDE * SIDE);
+    for (uint32_t y = 0; y < SIDE; y++)
+        for (uint32_t x = 0; x < SIDE; x++)
+            points[y * SIDE + x] = at(&canvas, x + 0.5, y + 0.5, 0, (float)(x + y));
+    canvas_draw(&canvas, canvas_pipeline(&canvas, "pixel.flat"), TOPOLOGY(POINTLIST), points, SIDE * SIDE);
+    EXPECT_RED(&canvas, 1, x + y, 0);
+}
+
 TEST(depth_clipping_and_the_shaders_distances_cut_where_they_are_zero)
 {
     struct canvas canvas = make_canvas(t, 32, 32, 1, R32, 0);

@@ -17,9 +17,9 @@ static bool set_up(struct renderer *renderer, const struct mesh *mesh, struct bi
     bins->bits = words + 1;
     const struct setup_arguments arguments = { *mesh, renderer->draws, *bins, is_repeated };
     launch_plain(renderer, "setup_kernel", mesh->count, &arguments, sizeof arguments);
-    if (mesh->count <= ROOMY_SLOTS || !read_back(renderer, &wanted, words, sizeof wanted) || wanted <= bins->capacity)
+    if (mesh->count <= ROOMY_SLOTS || !read_back(renderer, &wanted, words, sizeof wanted) || mesh->count + wanted <= bins->capacity)
         return true;
-    bins->capacity = wanted;
+    bins->capacity = mesh->count + wanted;
     return false;
 }
 
@@ -40,8 +40,8 @@ void rasterize_mesh(struct renderer *renderer, const struct mesh *mesh)
                   .words = divide_up(mesh->count, 32 * GROUP_SLOTS),
                   .slots = reserve_buffer(renderer, BUFFER_SLOTS,
                                           align_up(mesh->count, STAGE_THREADS) * sizeof(struct slot)),
-                  .capacity = mesh->count <= ROOMY_SLOTS ? mesh->count * SETUP_PRIMITIVES_MAX
-                                                         : mesh->count * (state->wireframe ? 3 : 1) + ROOMY_SLOTS },
+                  .capacity = mesh->count <= ROOMY_SLOTS ? mesh->count * (1 + SETUP_PRIMITIVES_MAX)
+                                                         : mesh->count * (state->wireframe ? 4 : 1) + ROOMY_SLOTS },
         .depth = attachment_surface(&pass->attachments[ATTACHMENT_DEPTH], tests->tests_depth || tests->tests_bounds),
         .stencil = attachment_surface(&pass->attachments[ATTACHMENT_STENCIL], tests->tests_stencil),
         .width = pass->width,

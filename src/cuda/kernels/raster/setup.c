@@ -4,12 +4,13 @@
 #include "cuda/kernels/warp.h"
 #include "device/mesh.h"
 
-/* The host looks at the count afterwards, and runs the kernel again if there was too little room. */
+/* One primitive goes in the slot's own place, and several after all those places. The host looks at how many did, and
+ * runs the kernel again if there was too little room. */
 static struct slot keep(const struct setup_arguments *in, uint32_t index, uint32_t piece, struct primitive *made,
                         uint32_t count)
 {
     struct slot slot = { { INT16_MAX, INT16_MAX, -1, -1 } };
-    slot.first = __atomic_fetch_add(in->bins.bits - 1, count, __ATOMIC_RELAXED);
+    slot.first = count > 1 ? in->mesh.count + __atomic_fetch_add(in->bins.bits - 1, count, __ATOMIC_RELAXED) : index;
     slot.count = slot.first + count <= in->bins.capacity ? count : 0;
     for (uint32_t i = 0; i < slot.count; i++) {
         made[i].id = in->mesh.ids ? in->mesh.ids[index] : 0;
