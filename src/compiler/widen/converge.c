@@ -3,6 +3,8 @@
 #include "compiler/widen/widener.h"
 #include "util/log.h"
 
+static const char part_name[] = "converged_part";
+
 struct walk {
     struct widener *w;
     LLVMValueRef wave;        /* The lanes that entered. */
@@ -70,6 +72,50 @@ static void build_gate(const struct walk *walk, const struct block *block)
                     walk->gates[block->index + 1]);
 }
 
+static unsigned own_local_mark(const struct widener *w) { return LLVMGetMDKindIDInContext(w->context, "local", strlen("local")); }
+
+/* Tells the function's own locals from the slots that reg2mem will add. */
+static void mark_own_locals(const struct widener *w)
+{
+    LLVMValueRef mark = LLVMMetadataAsValue(w->context, LLVMMDNodeInContext2(w->context, NULL, 0));
+    FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(w->scalar_kernel)) {
+        if (LLVMIsAAllocaInst(instruction))
+            LLVMSetMetadata(instruction, own_local_mark(w), mark);
+    }
+}
+
+/* The innermost loop that holds every use, or NULL. */
+static const struct loop *loop_around_uses(const struct widener *w, LLVMValueRef slot)
+{
+    const struct loop *loop = NULL;
+    FOR_EACH (use, LLVMGetFirstUse(slot), LLVMGetNextUse, LLVMUseRef) {
+        LLVMBasicBlockRef place = LLVMGetInstructionParent(LLVMGetUser(use));
+        uint32_t i = 0;
+        while (i + 1 < w->block_count && w->blocks[i]->scalar != place)
+            i++;
+        for (loop = loop ? loop : w->blocks[i]->loop; loop && !loop_contains(loop, w->blocks[i]);)
+            loop = loop->parent;
+        if (!loop)
+            break;
+    }
+    return loop;
+}
+
+/* A lane that skips a block keeps that block's values from the turn before, though it never reads them. Unless that is
+ * said, every value in a loop holds a register all the way round. */
+static void forget_at_headers(const struct walk *walk)
+{
+    struct widener *w = walk->w;
+    FOR_EACH_INSTRUCTION (slot, w->blocks[0]->scalar) {
+        bool is_slot = LLVMIsAAllocaInst(slot) && !LLVMGetMetadata(slot, own_local_mark(w));
+        const struct loop *loop = is_slot ? loop_around_uses(w, slot) : NULL;
+        if (!loop || !loop->header)
+            continue;
+        LLVMPositionBuilderAtEnd(w->b, walk->gates[loop->header->index]);
+        LLVMBuildStore(w->b, LLVMGetUndef(LLVMGetAllocatedType(slot)), slot);
+    }
+}
+
 static HRESULT build_walk(struct widener *w)
 {
     if (setjmp(w->way_out))
@@ -80,9 +126,11 @@ static HRESULT build_walk(struct widener *w)
     for (uint32_t i = 1; i < w->block_count; i++)
         walk.gates[i] = LLVMAppendBasicBlockInContext(w->context, w->scalar_kernel, "");
 
+    forget_at_headers(&walk);
     LLVMPositionBuilderBefore(w->b, LLVMGetFirstInstruction(w->blocks[0]->scalar));
     walk.next = LLVMBuildAlloca(w->b, w->i32, "");
-    walk.wave = call_nvvm(w, "llvm.nvvm.activemask", NULL, 0);
+    bool is_part = strcmp(ir_name(w->scalar_kernel), part_name) == 0;
+    walk.wave = is_part ? LLVMGetParam(w->scalar_kernel, 0) : call_nvvm(w, "llvm.nvvm.activemask", NULL, 0);
     answer_masks(&walk, w->blocks[0], NULL);
     note_choice(&walk, w->blocks[0]);
     for (uint32_t i = 1; i + 1 < w->block_count; i++)
@@ -96,13 +144,15 @@ HRESULT converge(struct program *program)
 {
     if (!LLVMGetNamedFunction(program->module, "wave_mask"))
         return S_OK;
+    LLVMValueRef part = LLVMGetNamedFunction(program->module, part_name);
     struct widener w = {
         .context = program->context,
         .module = program->module,
-        .scalar_kernel = program->kernel,
+        .scalar_kernel = part ? part : program->kernel,
         .i32 = LLVMInt32TypeInContext(program->context),
         .b = LLVMCreateBuilderInContext(program->context),
     };
+    mark_own_locals(&w);
     /* Values wait in memory while the edges change. */
     HRESULT hr =
         ir_run_passes(w.module, "function(lower-switch,break-crit-edges,fix-irreducible,loop-simplify,reg2mem)");

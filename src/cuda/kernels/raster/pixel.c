@@ -262,8 +262,9 @@ static void write_target(const struct tile *tile, const struct invocation *in, u
     }
 }
 
-static void shade(const struct tile *tile, struct pixel *pixel, const struct primitive *primitive, uint32_t coverage,
-                  uint32_t sample)
+/* Shades the lanes in `mask`. The name keeps the rest of the kernel out of compiler/widen/converge.h's work. */
+OUT_OF_LINE void converged_part(uint32_t mask, const struct tile *tile, struct pixel *pixel,
+                                const struct primitive *primitive, uint32_t coverage, uint32_t sample)
 {
     uint32_t inputs[SIGNATURE_WORDS] = { 0 }, outputs[SIGNATURE_WORDS] = { 0 };
     uint32_t first[SIGNATURE_WORDS] = { 0 }, second[SIGNATURE_WORDS] = { 0 }, third[SIGNATURE_WORDS] = { 0 };
@@ -323,8 +324,9 @@ static void shade_some(const struct tile *tile, struct pixel *pixel)
     coverage |= (uint32_t)(is_needed & (pixel->primitives[each] == number)) << each;
     coverage &= pixel->waiting & (kernel_constants.per_sample ? 1u << sample : ~0u);
     pixel->waiting &= ~coverage;
+    uint32_t mask = warp_ballot(FULL_WARP, is_needed);
     if (is_needed)
-        shade(tile, pixel, primitive, coverage, kernel_constants.per_sample ? sample : 0);
+        converged_part(mask, tile, pixel, primitive, coverage, kernel_constants.per_sample ? sample : 0);
 }
 
 static int32_t load_plane(const struct gpu_surface *plane, const struct tile *tile, const struct pixel *pixel,
