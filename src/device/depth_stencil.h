@@ -18,9 +18,11 @@ enum stencil_operation {
     STENCIL_DECREASE,
 };
 
-/* Not zero where it holds. For scalars and vectors. */
+/* Both are not zero where they hold. For scalars and vectors. */
 #define COMPARE(comparison, a, b) \
     ((((a) < (b)) & (comparison).less) | (((a) == (b)) & (comparison).equal) | (((a) > (b)) & (comparison).greater))
+
+#define IN_BOUNDS(bounds, stored) (((stored) >= (bounds)[0]) & ((stored) <= (bounds)[1]))
 
 /* NaN and -0 become `low`. */
 INLINE float depth_clamp(float depth, float low, float high)
@@ -42,8 +44,6 @@ INLINE int32_t stencil_result(uint32_t operation, int32_t value, int32_t referen
     result = operation == STENCIL_REPLACE ? reference : result;
     return operation == STENCIL_ZERO ? 0 : result;
 }
-
-INLINE bool depth_in_bounds(const int32_t bounds[2], int32_t stored) { return (stored >= bounds[0]) & (stored <= bounds[1]); }
 
 /* Runs the stencil test on a sample that has reached it, given the depth test's outcome, and updates the value. */
 INLINE bool stencil_test(const struct stencil_face *face, int32_t reference, bool depth_passes, int32_t *stencil)

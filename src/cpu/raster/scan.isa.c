@@ -161,28 +161,18 @@ INLINE bool find_cells(const struct tile *tile, const struct primitive *primitiv
     return any;
 }
 
-/* Depth bounds and stencil. `live` and `passes` are the samples that are covered, and that pass the depth test. */
-static __attribute__((noinline)) void test_generally(const struct depth_stencil *tests, bool front, const i32x16 *live,
-                                                     const i32x16 *depths, i32x16 *stencils, i32x16 *passes)
+/* `live` and `passes` are the samples that reach the test, and those of them that pass the depth test. */
+static __attribute__((noinline)) void test_stencil(const struct stencil_face *from, const i32x16 *live, i32x16 *stencils, i32x16 *passes)
 {
-    const struct stencil_face face = tests->faces[front];
-    const int32_t bounds[2] = { tests->bounds[0], tests->bounds[1] };
-    int32_t covered[16], stored[16], values[16] = { 0 }, results[16];
-    memcpy(covered, live, sizeof covered);
-    memcpy(stored, depths, sizeof stored);
-    memcpy(results, passes, sizeof results);
-    if (stencils)
-        memcpy(values, stencils, sizeof values);
-#pragma clang loop vectorize(enable) unroll(disable)
-    for (uint32_t i = 0; i < 16; i++) {
-        bool reached = (covered[i] < 0) & depth_in_bounds(bounds, stored[i]), depth_passes = results[i] < 0;
+    const struct stencil_face face = *from;
+    const int32_t *restrict reached = (const int32_t *)live;
+    int32_t *restrict values = (int32_t *)stencils, *restrict results = (int32_t *)passes;
+#pragma clang loop vectorize(assume_safety) unroll(disable)
+    for (uint32_t i = 0; i < CELL_ELEMENTS; i++) {
         int32_t value = values[i];
-        results[i] = -(stencil_test(&face, (int32_t)face.reference, depth_passes, &value) & depth_passes & reached);
-        values[i] = reached ? value : values[i];
+        results[i] &= -(int32_t)stencil_test(&face, (int32_t)face.reference, results[i] < 0, &value);
+        values[i] ^= (value ^ values[i]) & reached[i] >> 31;
     }
-    memcpy(passes, results, sizeof results);
-    if (stencils)
-        memcpy(stencils, values, sizeof values);
 }
 
 /* Masks are in the sign bits. Gives the samples that fail, and raises `farthest` to the depths that are left. */
@@ -193,10 +183,11 @@ INLINE i32x16 test_samples(const struct tile *tile, const struct primitive *prim
     i32x16 *depths = (i32x16 *)tile->planes[ATTACHMENT_DEPTH] + index;
     i32x16 stored = variant.tests == SCAN_DEPTH || state->tests_depth | state->tests_bounds ? *depths : codes, fails;
     if (variant.is_general) {
-        i32x16 live = ~outside, passes = live & COMPARE(state->depth, codes, stored);
-        if (variant.tests == SCAN_GENERAL)
-            test_generally(state, primitive->flags & PRIMITIVE_FRONT, &live, &stored,
-                           state->tests_stencil ? (i32x16 *)tile->planes[ATTACHMENT_STENCIL] + index : NULL, &passes);
+        i32x16 live = variant.tests == SCAN_GENERAL ? ~outside & IN_BOUNDS(state->bounds, stored) : ~outside;
+        i32x16 passes = live & COMPARE(state->depth, codes, stored);
+        if (variant.tests == SCAN_GENERAL && state->tests_stencil)
+            test_stencil(&state->faces[primitive->flags & PRIMITIVE_FRONT], &live,
+                         (i32x16 *)tile->planes[ATTACHMENT_STENCIL] + index, &passes);
         fails = ~passes;
     } else {
         fails = outside | (variant.flip ? stored > codes - tile->is_strict : codes + tile->is_strict > stored);

@@ -81,7 +81,7 @@ bool test_sample_late(const struct invocation *in, uint32_t sample, const float 
     int32_t code = 0;
     if (kernel_constants.tests_depth) {
         const int32_t bounds[2] = { constant_u32(&tests->bounds[0]), constant_u32(&tests->bounds[1]) };
-        if (!depth_in_bounds(bounds, *depth))
+        if (!IN_BOUNDS(bounds, *depth))
             return false;
         float offset[2];
         sample_offset(state, sample, offset);

@@ -159,7 +159,9 @@ static void merge(const struct invocation *in, struct tile_view *view, const str
         for (uint32_t sample = 0; sample < kernel_constants.target_samples; sample++)
             if (coverage >> sample & 1 && !test_sample(in, view, quads, sample, depth_range))
                 coverage &= ~(1u << sample);
-        view->passed[wave_lane()] += __builtin_popcount(coverage);
+        const struct draw *draw = ((const struct stage_state *)in->state)->draw;
+        if (constant_pointer(&draw->counters))
+            view->passed[wave_lane()] += __builtin_popcount(coverage);
     }
 #define WRITE(target) write_target(in->state, view, quads, target, coverage)
     FOR_EACH_TARGET(WRITE);

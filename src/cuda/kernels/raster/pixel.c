@@ -180,7 +180,7 @@ static uint32_t test_early(const struct primitive *primitive, const struct draw 
         float depth = depth_at(primitive->at_origin[PLANE_Z], primitive->per_x[PLANE_Z], primitive->per_y[PLANE_Z],
                                primitive->origin, pixel->x, pixel->y, offset);
         int32_t code = depth_code(depth_clamp(depth, primitive->depth_low, primitive->depth_high), tests->scale);
-        bool reached = coverage >> sample & 1 && (late || depth_in_bounds(tests->bounds, pixel->depths[sample]));
+        bool reached = coverage >> sample & 1 && (late || IN_BOUNDS(tests->bounds, pixel->depths[sample]));
         bool passes = reached && COMPARE(tests->depth, code, pixel->depths[sample]);
         if (!late && tests->tests_stencil && reached)
             passes &= stencil_test(face, (int32_t)face->reference, passes, &pixel->stencils[sample]);
