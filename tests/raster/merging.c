@@ -164,6 +164,25 @@ HOST_TEST(any_number_of_threads_gives_the_same_bits) { expect_same_bits(t, "WEFT
 HOST_TEST(avx512_gives_the_same_bits_as_avx2) { expect_same_bits(t, "WEFT_ISA=avx512", "WEFT_ISA=avx2", 0); }
 HOST_TEST(sse2_differs_only_in_rounding) { expect_same_bits(t, "WEFT_ISA=avx2", "WEFT_ISA=sse2", 1e-3f); }
 
+HOST_TEST(both_adapters_cover_the_same_pixels_at_the_same_depths)
+{
+    static uint32_t pictures[2][2][PIXELS];
+    if (on_cpu_adapter())
+        SKIP("this needs WEFT_ADAPTER=cuda");
+    uint64_t seed = random_u32();
+    for (uint32_t i = 0; i < 2; i++) {
+        open_device(t, i ? "WEFT_ADAPTER=cpu" : NULL);
+        struct canvas canvas = make_canvas(t, WIDTH, HEIGHT, 1, DXGI_FORMAT_R32G32_FLOAT, DXGI_FORMAT_D32_FLOAT);
+        canvas_draw(&canvas, canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex", "pixel.facts")),
+                    TOPOLOGY(TRIANGLELIST), make_soup(&canvas, seed), SOUP_POINTS / 6);
+        const float *sums = canvas_read(&canvas);
+        for (size_t k = 0; k < PIXELS; k++)
+            pictures[i][0][k] = (uint32_t)sums[2 * k] << 20 | (uint32_t)sums[2 * k + 1];
+        memcpy(pictures[i][1], client_read_target(t, canvas.depth, 0), sizeof pictures[i][1]);
+    }
+    EXPECT_U32S(t, pictures[0], pictures[1], 2 * PIXELS);
+}
+
 TEST(a_second_pass_finds_equal_depths_whoever_tests_them)
 {
     struct canvas canvas = make_canvas(t, WIDTH, HEIGHT, 1, R32, DXGI_FORMAT_D32_FLOAT);
