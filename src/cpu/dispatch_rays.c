@@ -131,7 +131,7 @@ struct ray_job {
     generate_function *generate;
     wave_function *shader;
     uint32_t tile_size[3], tiles[3];
-    struct lane_places lanes;       /* In a wave. */
+    struct lane_places lanes;      /* In a wave. */
     uint32_t waves[GATHER_MAX][3]; /* In a tile. */
 };
 
@@ -194,7 +194,9 @@ static void run_tiles(const struct crew_job *base, struct crew *crew, struct wat
     const struct ray_job *job = (const struct ray_job *)base;
     const uint32_t *tiles = job->tiles;
     struct wave_queue queue = {
-        job, watch, { first % tiles[0], first / tiles[0] % tiles[1], first / tiles[0] / tiles[1] },
+        job,
+        watch,
+        { first % tiles[0], first / tiles[0] % tiles[1], first / tiles[0] / tiles[1] },
         .left = (end - first) * base->waves,
     };
     crew_run(crew, base->waves, take_waves, &queue);

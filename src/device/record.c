@@ -1,7 +1,7 @@
 #include "device/record.h"
 
-void report_bad_record(const struct launch *launch, enum shader_stage stage, uint32_t index, uint32_t x,
-                                uint32_t y, uint32_t z)
+void report_bad_record(const struct launch *launch, enum shader_stage stage, uint32_t index, uint32_t x, uint32_t y,
+                       uint32_t z)
 {
     const struct shader_table *table = table_of_stage(launch, stage);
     bool past = index >= table->count;
@@ -14,4 +14,3 @@ void report_bad_record(const struct launch *launch, enum shader_stage stage, uin
                                                        : FOR_TABLE("hit group");
     fault_raise_in_shader(launch->fault, "", 0, x, y, z, format, index, table->count, 0);
 }
-

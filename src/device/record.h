@@ -5,7 +5,8 @@
 #include "device/shader_group.h"
 
 /* Raytracing.md, "Hit group table indexing". For vectors too. */
-#define HIT_GROUP_INDEX(of_ray, multiplier, geometry, of_instance) ((of_ray) + (multiplier) * (geometry) + (of_instance))
+#define HIT_GROUP_INDEX(of_ray, multiplier, geometry, of_instance) \
+    ((of_ray) + (multiplier) * (geometry) + (of_instance))
 
 INLINE const struct shader_table *table_of_stage(const struct launch *launch, enum shader_stage stage)
 {
@@ -18,7 +19,8 @@ INLINE const struct shader_table *table_of_stage(const struct launch *launch, en
 PER_LANE void report_bad_record(const struct launch *launch, enum shader_stage stage, uint32_t index, uint32_t x,
                                 uint32_t y, uint32_t z);
 
-/* The group that a record names, for the ray at x, y, z. After a fault, and for the null identifier, it has no shaders. */
+/* The group that a record names, for the ray at x, y, z. After a fault, and for the null identifier, it has no shaders.
+ */
 INLINE const struct shader_group *record_group(const struct launch *launch, enum shader_stage stage, uint32_t index,
                                                uint32_t x, uint32_t y, uint32_t z)
 {
@@ -43,4 +45,3 @@ INLINE const struct shader_group *record_group(const struct launch *launch, enum
     report_bad_record(launch, stage, index, x, y, z);
     return &no_group;
 }
-

@@ -1,4 +1,4 @@
-/* ray_advance() hands the wave's rays to native code (cpu/trace/). */
+/* RayQuery hands the wave's rays to native code (cpu/trace/). */
 #include "cpu/trace/trace.h"
 
 wave_function trace_wave;

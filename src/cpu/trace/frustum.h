@@ -28,13 +28,13 @@ INLINE void extremes_add(struct extremes *extremes, size_t i, floats value)
 }
 
 INLINE void frustum_init(struct frustum *frustum, const struct extremes *extremes, const float *one_origin,
- bool for_triangles)
+                         bool for_triangles)
 {
     float radii[3];
 #pragma unroll
     for (int i = 0; i < 3; i++) {
         float low = one_origin ? one_origin[i] : lowest(extremes->low[EXTREME_ORIGIN + i]);
- float high = one_origin ? one_origin[i] : highest(extremes->high[EXTREME_ORIGIN + i]);
+        float high = one_origin ? one_origin[i] : highest(extremes->high[EXTREME_ORIGIN + i]);
         float least = lowest(extremes->low[EXTREME_INVERSE + i]), most = highest(extremes->high[EXTREME_INVERSE + i]);
         float error = MAX(-low, high) * 0x1p-22f;
         bool backward = most < 0;
@@ -57,7 +57,6 @@ INLINE void frustum_init(struct frustum *frustum, const struct extremes *extreme
         frustum->origin_radii[i] = MAD(MAX(-low, high), radii[2], radii[i]);
     }
     frustum->reach = radii[0] + radii[1] + radii[2];
-    
 }
 
 INLINE const float *plane_at(const struct group *group, const void *node, int side, int axis)

@@ -44,12 +44,13 @@ INLINE integers aim_chunk(const struct packet *packet, struct group *group, cons
         chunk->inverse[i] = inverse;
         chunk->bias[i] = -origin[i] * inverse;
         if (!one_origin)
- extremes_add(extremes, EXTREME_ORIGIN + i, origin[i]);
+            extremes_add(extremes, EXTREME_ORIGIN + i, origin[i]);
         extremes_add(extremes, EXTREME_INVERSE + i, inverse);
     }
     if (is_bottom) {
 #pragma unroll
-        for (int i = 0; i < 3 && !one_origin; i++) chunk->origin[i] = origin[i];
+        for (int i = 0; i < 3 && !one_origin; i++)
+            chunk->origin[i] = origin[i];
 #pragma unroll
         for (int i = 0; i < 2; i++)
             extremes_add(extremes, EXTREME_SLOPE + i, chunk->slopes[i] = -direction[i] / direction[2]);
@@ -95,9 +96,10 @@ INLINE bool choose_leader(const struct packet *packet, struct group *group, cons
     return zero == 0;
 }
 
-INLINE bool next_group(const struct packet *packet, struct group *group, const struct instance *instance, struct waiting *waiting, bool one_origin)
+INLINE bool next_group(const struct packet *packet, struct group *group, const struct instance *instance,
+                       struct waiting *waiting, bool one_origin)
 {
- struct leader leader;
+    struct leader leader;
     for (;;) {
         if (!waiting->chunk_set)
             return false;
@@ -105,14 +107,15 @@ INLINE bool next_group(const struct packet *packet, struct group *group, const s
         if (LIKELY(choose_leader(packet, group, instance, chunk, lane, &leader)))
             break;
         if (!(waiting->rays.chunks[chunk] ^= 1u << lane))
- waiting->chunk_set ^= 1u << chunk;
+            waiting->chunk_set ^= 1u << chunk;
     }
     struct extremes extremes;
     extremes_init(&extremes);
     uint32_t chunk_set = 0, left = 0;
     FOR_EACH_BIT (i, waiting->chunk_set) {
         uint32_t wanted = waiting->rays.chunks[i];
-        uint32_t members = lanes_of(aim_chunk(packet, group, &leader, i, lanes_from_bits(wanted), &extremes, instance, one_origin));
+        uint32_t members =
+            lanes_of(aim_chunk(packet, group, &leader, i, lanes_from_bits(wanted), &extremes, instance, one_origin));
         waiting->rays.chunks[i] = wanted ^ members;
         chunk_set |= (uint32_t)!!members << i;
         left |= (uint32_t)(wanted != members) << i;
@@ -125,11 +128,13 @@ INLINE bool next_group(const struct packet *packet, struct group *group, const s
 
 bool next_world_group(struct packet *packet, struct waiting *waiting)
 {
-    return packet->one_origin ? next_group(packet, &packet->world, NULL, waiting, true) : next_group(packet, &packet->world, NULL, waiting, false);
+    return packet->one_origin ? next_group(packet, &packet->world, NULL, waiting, true)
+                              : next_group(packet, &packet->world, NULL, waiting, false);
 }
 
 bool next_object_group(struct packet *packet, const struct instance *instance, struct waiting *waiting)
 {
     __builtin_assume(instance);
-    return packet->one_origin ? next_group(packet, &packet->object, instance, waiting, true) : next_group(packet, &packet->object, instance, waiting, false);
+    return packet->one_origin ? next_group(packet, &packet->object, instance, waiting, true)
+                              : next_group(packet, &packet->object, instance, waiting, false);
 }

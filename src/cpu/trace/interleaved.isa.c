@@ -1,12 +1,13 @@
-/* The loop for incoherent rays (walker.h): it keeps the slots full, and takes the kind of step that most rays are at. */
+/* The loop for incoherent rays (walker.h): it keeps the slots full, and takes the kind of step that most rays are at.
+ */
 #include "cpu/trace/walker.h"
 
 /* Until the slots could take more rays than are waiting, or, to `finish`, until they are empty. */
 static void run(struct walk *walk, bool finish)
 {
     for (;;) {
-        uint64_t odd = bytes_with(walk->kinds, 1), high = bytes_with(walk->kinds, 2),
-                 empty = odd & high & (((uint64_t)1 << SLOTS) - 1);
+        uint64_t odd = bytes_with(walk->kinds, 1), high = bytes_with(walk->kinds, 2);
+        uint64_t empty = odd & high & (((uint64_t)1 << SLOTS) - 1);
         if (__builtin_popcountll(empty) >= SLOTS / 3 && (walk->waiting_count || !finish)) {
             uint32_t count = walk->waiting_count;
             if (!count)
@@ -51,11 +52,11 @@ INLINE uint64_t lanes_alike(struct trace_request *const *requests, uint32_t coun
 /* Sets the given lanes of up to SQUAD_WAVES waves going. A ray counts as done until it meets a candidate. */
 static void admit(struct walk *walk, struct trace_request *const *requests, const uint16_t *lanes, uint32_t count)
 {
-    uint64_t new = 0, handed = 0;
+    uint64_t fresh = 0, handed = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct wave_rays *rays = requests[i]->rays;
         uint32_t running = lanes[i] & lanes_equal(rays->status, RAY_RUNNING);
-        new |= (uint64_t)(lanes[i] & lanes_equal(rays->status, RAY_NEW)) << i *TRACE_LANES;
+        fresh |= (uint64_t)(lanes[i] & lanes_equal(rays->status, RAY_NEW)) << i * TRACE_LANES;
         handed |= (uint64_t)requests[i]->handed << i * TRACE_LANES;
         set_lanes(rays->status, lanes[i], RAY_DONE);
         set_lanes(rays->candidate.type, lanes[i], HIT_NONE);
@@ -63,13 +64,13 @@ static void admit(struct walk *walk, struct trace_request *const *requests, cons
             struct walker *walker = walker_of(requests[i], lane);
             walker->rays = (struct wave_rays *)&rays->status[lane];
             if (walker->top.node_limit)
- expect_two_levels(walk);
+                expect_two_levels(walk);
             wait_for_slot(walk, walker, walker_resume(walker, walk->first_hit));
         }
     }
-    for (uint64_t alike; new; new &= ~alike) {
-        bool is_handed = new &handed;
-        alike = lanes_alike(requests, count, is_handed ? new &handed : new);
+    for (uint64_t alike; fresh; fresh &= ~alike) {
+        bool is_handed = fresh & handed;
+        alike = lanes_alike(requests, count, is_handed ? fresh & handed : fresh);
         start_squad(walk, requests, alike, is_handed);
     }
 }
@@ -105,7 +106,7 @@ void ISA_NAME(trace_interleaved)(struct trace_request *const *requests, uint32_t
     }
     for (int first_hit = 0; first_hit < 2; first_hit++) {
         walk.first_hit = first_hit;
- for (bool more = any[first_hit]; more; more = consider_candidates(requests, count, lanes[first_hit])) {
+        for (bool more = any[first_hit]; more; more = consider_candidates(requests, count, lanes[first_hit])) {
             for (uint32_t i = 0; i < count; i += SQUAD_WAVES) {
                 admit(&walk, requests + i, lanes[first_hit] + i, MIN(count - i, SQUAD_WAVES));
                 run(&walk, i + SQUAD_WAVES >= count);

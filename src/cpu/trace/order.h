@@ -45,8 +45,9 @@ INLINE integers compress(integers x, uint32_t lanes)
 
 /* For each byte, the numbers of its set bits, a byte each. */
 #define BIT_NUMBER(m, i) ((uint64_t)((m) >> (i) & 1) * (i) << 8 * __builtin_popcount((m) & ((1 << (i)) - 1)))
-#define BIT_NUMBERS(m) \
-    BIT_NUMBER(m, 1) | BIT_NUMBER(m, 2) | BIT_NUMBER(m, 3) | BIT_NUMBER(m, 4) | BIT_NUMBER(m, 5) | BIT_NUMBER(m, 6) | BIT_NUMBER(m, 7)
+#define BIT_NUMBERS(m)                                                                                                \
+    BIT_NUMBER(m, 1) | BIT_NUMBER(m, 2) | BIT_NUMBER(m, 3) | BIT_NUMBER(m, 4) | BIT_NUMBER(m, 5) | BIT_NUMBER(m, 6) | \
+        BIT_NUMBER(m, 7)
 #define FOUR(m) BIT_NUMBERS(m), BIT_NUMBERS((m) + 1), BIT_NUMBERS((m) + 2), BIT_NUMBERS((m) + 3)
 #define SIXTEEN(m) FOUR(m), FOUR((m) + 4), FOUR((m) + 8), FOUR((m) + 12)
 #define SIXTY_FOUR(m) SIXTEEN(m), SIXTEEN((m) + 16), SIXTEEN((m) + 32), SIXTEEN((m) + 48)
@@ -54,7 +55,8 @@ static const uint64_t bit_numbers[256] = { SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_
 
 INLINE integers compress(integers x, uint32_t lanes)
 {
-    return (integers)_mm256_permutevar8x32_epi32((__m256i)x, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bit_numbers[lanes])));
+    return (integers)_mm256_permutevar8x32_epi32((__m256i)x,
+                                                 _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bit_numbers[lanes])));
 }
 
 /* The numbers of the first eight set bits of sixteen. */

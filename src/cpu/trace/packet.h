@@ -19,7 +19,7 @@ union ray_set {
 struct chunk {
     floats inverse[3], bias[3];
     integers entry, exit; /* A ray that is not in the group, or has ended, has EXIT_NEVER. */
-    integers passed; /* The last box. */
+    integers passed;      /* The last box. */
     floats slopes[2], direction_z;
     integers members;
     floats origin[3]; /* Unless the packet has only one. */
@@ -35,7 +35,7 @@ struct frustum {
     int32_t entry, exit;
     /* The sheared ray in the middle, and how far the others' slopes and sheared origins are from its. */
     float origin[3], slopes[2], slope_radii[2], origin_radii[2], reach;
-    };
+};
 
 /* The rays that go through one level together. They share an octant, and in a bottom level a dominant axis. */
 struct group {

@@ -140,20 +140,20 @@ INLINE bool visit_child(struct packet *packet, struct group *group, const struct
 
 static bool visit_node(struct packet *packet, struct group *group, uint32_t reference, uint32_t chunk_set)
 {
-    
+
     const struct bvh_node *node = (const void *)(group->structure + bvh_offset(reference));
     const uint64_t *order = packet->flags & RAY_ACCEPT_FIRST_HIT ? &natural_order : &node->orders[group->octant];
     i32x16 entry, chosen = frustum_test_node(group, node, &entry);
-    
-/* Only one child is visited at a time, so their loads would not overlap by themselves. */
+
+    /* Only one child is visited at a time, so their loads would not overlap by themselves. */
     FOR_EACH_BIT (i, lanes16(chosen)) {
 #pragma unroll
         for (size_t line = 0; line < sizeof(struct bvh_leaf); line += 64)
             __builtin_prefetch(group->structure + bvh_offset(node->children[i]) + line);
     }
     bool going = true;
- group->depth++;
- for (uint32_t left = lanes_of_bytes(permute_bytes(to_bytes(chosen), order_bytes(order))); left;) {
+    group->depth++;
+    for (uint32_t left = lanes_of_bytes(permute_bytes(to_bytes(chosen), order_bytes(order))); left;) {
         uint32_t last = 31 - __builtin_clz(left), slot = *order >> 4 * last & 15;
         left ^= 1u << last;
         if (((const int32_t *)&entry)[slot] >= group->frustum.exit)
@@ -163,8 +163,8 @@ static bool visit_node(struct packet *packet, struct group *group, uint32_t refe
             going = visit_child(packet, group, node, slot, chunk_set);
         else
             packet->pending[packet->pending_count++] = (struct pending){ node, slot, chunk_set };
- }
- group->depth--;
+    }
+    group->depth--;
     return going;
 }
 
@@ -213,7 +213,7 @@ static void hand_over(struct packet *packet, struct group *group)
 static void trace_packet(struct packet *packet, struct waiting *waiting)
 {
     uint32_t root = packet->top->root;
-    
+
     packet->world.structure = (const uint8_t *)packet->top;
     if (bvh_kind(root) == BVH_ITEM && !enter_instance(packet, root, waiting, false)) {
         hand_over(packet, &packet->object);
@@ -322,26 +322,27 @@ void ISA_NAME(trace_packets)(struct trace_request *const *requests, uint32_t cou
     packet.waves_with_candidates = packet.pending_count = packet.some_stop = 0;
     packet.rule_cache = (struct rule_cache){ 0 };
     packet.candidates.all = 0;
- packet.world.depth = packet.object.depth = 0;
+    packet.world.depth = packet.object.depth = 0;
     union ray_set undecided = { 0 };
     for (uint32_t i = 0; i < count; i++) {
         for (uint32_t k = 0; k < WAVE_CHUNKS; k++)
             packet.rays[i * WAVE_CHUNKS + k] = (struct wave_rays *)&requests[i]->rays->status[k * VECTOR_LANES];
-        undecided.waves[i] = requests[i]->lanes & (requests[i]->consider ? ~0u : lanes_equal(requests[i]->rays->status, RAY_NEW));
+        undecided.waves[i] =
+            requests[i]->lanes & (requests[i]->consider ? ~0u : lanes_equal(requests[i]->rays->status, RAY_NEW));
         packet.some_stop |= !requests[i]->consider;
     }
     for (uint32_t wave = 0, failures = 0; wave < count && failures < 2; wave++) {
         while (undecided.waves[wave] && may_lead(requests[wave]->rays, undecided.waves[wave])) {
             struct waiting taken;
             uint32_t rays = gather_packet(&packet, wave, count, &undecided, &taken);
- if (rays < (packet.flags & RAY_ACCEPT_FIRST_HIT ? PACKET_MIN_FIRST_HITS : PACKET_MIN_RAYS)) {
-failures++;
+            if (rays < (packet.flags & RAY_ACCEPT_FIRST_HIT ? PACKET_MIN_FIRST_HITS : PACKET_MIN_RAYS)) {
+                failures++;
                 break;
             }
             packet.credit = MIN(STEP_COST * 3 / 2 * (int32_t)rays, MAX_CREDIT);
- trace_gathered(&packet, count, &taken);
- if (packet.credit < 0)
- return;
+            trace_gathered(&packet, count, &taken);
+            if (packet.credit < 0)
+                return;
             undecided.all &= ~taken.rays.all;
         }
     }

@@ -44,7 +44,7 @@ INLINE bool await_candidates(struct packet *packet, uint32_t index, integers whi
     return true;
 }
 
-#define SET_HIT(type, member, value) SET_WHERE(type, *(type *)to->member, which, value)
+#define SET_HIT(member, value) store_where(to->member, which, (integers)(value))
 
 struct identity {
     int32_t type, instance, geometry, primitive;
@@ -52,10 +52,10 @@ struct identity {
 
 INLINE void identify(struct wave_hits *to, integers which, struct identity identity)
 {
-    SET_HIT(integers, type, identity.type);
-    SET_HIT(integers, instance, identity.instance);
-    SET_HIT(integers, geometry, identity.geometry & BVH_GEOMETRY_MASK);
-    SET_HIT(integers, primitive, identity.primitive);
+    SET_HIT(type, identity.type);
+    SET_HIT(instance, identity.instance);
+    SET_HIT(geometry, identity.geometry & BVH_GEOMETRY_MASK);
+    SET_HIT(primitive, identity.primitive);
 }
 
 /* One triangle of a leaf against some chunks. */
@@ -96,7 +96,8 @@ INLINE struct chunk_hits find_hits(const struct packet *packet, const struct mee
 {
     const struct chunk *chunk = &packet->object.chunks[index];
     const floats *edges = meeting->chunks[index].edges;
-    floats sum = edges[0] + edges[1] + edges[2], scale = 1 / sum, origin = packet->one_origin ? (floats)0 : chunk->origin[2];
+    floats sum = edges[0] + edges[1] + edges[2], scale = 1 / sum,
+           origin = packet->one_origin ? (floats)0 : chunk->origin[2];
     floats az = meeting->depths[0] - origin, bz = meeting->depths[1] - origin, cz = meeting->depths[2] - origin;
     floats v = edges[1] * scale, w = edges[2] * scale;
     return (struct chunk_hits){ TRIANGLE_DISTANCE(az, bz, cz, v, w, chunk->direction_z),
@@ -109,7 +110,8 @@ INLINE struct chunk_hits find_hits(const struct packet *packet, const struct mee
 INLINE void take_hits(struct packet *packet, const struct meeting *meeting, uint32_t rules, bool opaque, bool plain)
 {
     uint32_t geometry = meeting->leaf->geometries[meeting->triangle];
-    struct identity identity = { HIT_TRIANGLE, packet->object.instance, geometry, meeting->leaf->primitives[meeting->triangle] };
+    struct identity identity = { HIT_TRIANGLE, packet->object.instance, geometry,
+                                 meeting->leaf->primitives[meeting->triangle] };
     int32_t kind = rules_kind(packet->object.rules, false);
     uint32_t first = barycentric_vertex(geometry, 0);
     bool first_hit = packet->flags & RAY_ACCEPT_FIRST_HIT;
@@ -118,7 +120,8 @@ INLINE void take_hits(struct packet *packet, const struct meeting *meeting, uint
         struct chunk_hits hits = find_hits(packet, meeting, index);
         if (!plain) {
             decide_edges(packet, meeting, index, &hits);
-            hits.rays &= (hits.clockwise & -!!(rules & RULE_SEES_CLOCKWISE)) | (~hits.clockwise & -!!(rules & RULE_SEES_TRIANGLE));
+            hits.rays &= (hits.clockwise & -!!(rules & RULE_SEES_CLOCKWISE)) |
+                         (~hits.clockwise & -!!(rules & RULE_SEES_TRIANGLE));
         }
         struct wave_rays *rays = packet->rays[index];
         integers which = hits.rays & chunk->passed &
@@ -127,13 +130,13 @@ INLINE void take_hits(struct packet *packet, const struct meeting *meeting, uint
             continue;
         struct wave_hits *to = opaque ? &rays->committed : &rays->candidate;
         identify(to, which, identity);
-        SET_HIT(floats, t, hits.t);
-        SET_HIT(integers, kind, kind ^ (hits.clockwise & (HIT_KIND_FRONT ^ HIT_KIND_BACK)));
+        SET_HIT(t, hits.t);
+        SET_HIT(kind, kind ^ (hits.clockwise & (HIT_KIND_FRONT ^ HIT_KIND_BACK)));
         /* The program's vertex 2 follows its vertex 1. */
         floats u = hits.weights[0], v = hits.weights[1], w = hits.weights[2];
         integers is_u = -(first == 0), is_v = -(first == 1);
-        SET_HIT(floats, barycentrics[0], is_u ? u : is_v ? v : w);
-        SET_HIT(floats, barycentrics[1], is_u ? v : is_v ? w : u);
+        SET_HIT(barycentrics[0], is_u ? u : is_v ? v : w);
+        SET_HIT(barycentrics[1], is_u ? v : is_v ? w : u);
         if (opaque && first_hit)
             end_rays(chunk, which);
         else if (opaque)
@@ -141,7 +144,8 @@ INLINE void take_hits(struct packet *packet, const struct meeting *meeting, uint
     }
 }
 
-__attribute__((noinline)) static void take_other_hits(struct packet *packet, const struct meeting *meeting, uint32_t rules)
+__attribute__((noinline)) static void take_other_hits(struct packet *packet, const struct meeting *meeting,
+                                                      uint32_t rules)
 {
     take_hits(packet, meeting, rules, rules & RULE_OPAQUE, false);
 }
@@ -172,7 +176,8 @@ INLINE bool test_edges(const struct group *group, struct meeting *meeting, bool 
             y[i] = SHEAR(one_origin ? (floats)vertices[i][1] : vertices[i][1] - chunk->origin[1], z, chunk->slopes[1]);
         }
         floats *edges = meeting->chunks[index].edges;
-        floats u = edges[0] = EDGE_FUNCTION(x[1], y[1], x[2], y[2]), v = edges[1] = EDGE_FUNCTION(x[2], y[2], x[0], y[0]);
+        floats u = edges[0] = EDGE_FUNCTION(x[1], y[1], x[2], y[2]),
+               v = edges[1] = EDGE_FUNCTION(x[2], y[2], x[0], y[0]);
         floats w = edges[2] = EDGE_FUNCTION(x[0], y[0], x[1], y[1]);
         floats margin = meeting->chunks[index].margin = (floats)((integers)MARGIN(floats, u, v, w) | ~chunk->passed);
         on_edge |= margin == 0;
@@ -190,7 +195,8 @@ void packet_meet_triangles(struct packet *packet, const struct bvh_leaf *leaf, u
     FOR_EACH_BIT (triangle, triangles) {
         meeting.triangle = triangle;
         meeting.chunk_set = chunk_set;
-        bool on_edge = packet->one_origin ? test_edges(&packet->object, &meeting, true) : test_edges(&packet->object, &meeting, false);
+        bool on_edge = packet->one_origin ? test_edges(&packet->object, &meeting, true)
+                                          : test_edges(&packet->object, &meeting, false);
         if (!meeting.chunk_set)
             continue;
         met = true;

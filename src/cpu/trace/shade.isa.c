@@ -146,7 +146,8 @@ INLINE void enter_instances(struct call *call, uint32_t lanes)
         for (int axis = 0; axis < 3; axis++) {
             const float *row = instance->world_to_object[axis];
             set_lanes(&LANES(trace, object_origin) + axis, written, (i32x16)TRANSFORM_POINT(row, o[0], o[1], o[2]));
-            set_lanes(&LANES(trace, object_direction) + axis, written, (i32x16)TRANSFORM_DIRECTION(row, d[0], d[1], d[2]));
+            set_lanes(&LANES(trace, object_direction) + axis, written,
+                      (i32x16)TRANSFORM_DIRECTION(row, d[0], d[1], d[2]));
         }
     }
 }
@@ -193,7 +194,8 @@ void ISA_NAME(trace_ray)(void *launch, void *trace, void *payload, void *unused,
 {
     struct wave_rays *rays = trace;
     struct call call;
-    call.request = (struct trace_request){ launch, rays, .lanes = mask & lanes_equal(rays->status, RAY_NEW), .consider = consider };
+    call.request = (struct trace_request){ launch, rays, .lanes = mask & lanes_equal(rays->status, RAY_NEW),
+                                           .consider = consider };
     call.payload = payload;
     call.met_boxes = false;
     if (call.request.lanes)

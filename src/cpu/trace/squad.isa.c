@@ -129,7 +129,8 @@ enum { STEP_COST = 6 };
 
 static void deal(struct squad *squad, uint32_t reference, uint64_t lanes, uint32_t depth)
 {
- if (bvh_kind(reference) == BVH_NODE && reference < squad->node_limit && depth < BVH_MAX_DEPTH && __builtin_popcountll(lanes) > 2) {
+    if (bvh_kind(reference) == BVH_NODE && reference < squad->node_limit && depth < BVH_MAX_DEPTH &&
+        __builtin_popcountll(lanes) > 2) {
         const struct bvh_node *node = (const void *)(squad->structure + bvh_offset(reference));
         uint32_t slots = children_in_bounds(squad, node), chunks = chunks_with(lanes),
                  count = __builtin_popcount(slots);
@@ -143,7 +144,8 @@ static void deal(struct squad *squad, uint32_t reference, uint64_t lanes, uint32
             }
             squad->dealt += __builtin_popcount(met) - 1;
             FOR_EACH_BIT (slot, met)
-                deal(squad, node->children[slot], passed[slot], depth + 1); return;
+                deal(squad, node->children[slot], passed[slot], depth + 1);
+            return;
         }
     }
     squad->dealt_to |= lanes;
@@ -169,7 +171,8 @@ INLINE void make_walkers(const struct squad *squad, struct trace_request *const 
         ENTRY_OFFSETS((integers)inverse[0] >> 31, (integers)inverse[1] >> 31, (integers)inverse[2] >> 31);
     floats t_max = RAYS_OF(floats, requests, index, committed.t);
     scatter_quads(walkers, 0, 0, WORDS(1), (floats)chunk->entry, (floats)chunk->exit);
-    scatter_quads(walkers, level + offsetof(struct box_ray, inverse), inverse[0], inverse[1], inverse[2], WORDS(squad->node_limit));
+    scatter_quads(walkers, level + offsetof(struct box_ray, inverse), inverse[0], inverse[1], inverse[2],
+                  WORDS(squad->node_limit));
     scatter_quads(walkers, level + offsetof(struct box_ray, bias), bias[0], bias[1], bias[2], WORDS(squad->leaf_limit));
     scatter_quads(walkers, level + offsetof(struct box_ray, structure), WORDS((uintptr_t)squad->structure),
                   WORDS((uintptr_t)squad->structure >> 32), (floats)offsets, (floats)EXIT_OFFSETS(offsets));
@@ -204,8 +207,8 @@ INLINE bool find_root(struct walk *walk, struct squad *squad, const struct wave_
     }
     squad->structure = (const uint8_t *)structure;
     squad->root = structure->root;
- squad->node_limit = reference_limit(structure, sizeof(struct bvh_node));
- squad->leaf_limit = reference_limit(structure, sizeof(struct bvh_leaf));
+    squad->node_limit = reference_limit(structure, sizeof(struct bvh_node));
+    squad->leaf_limit = reference_limit(structure, sizeof(struct bvh_leaf));
     return squad->root != BVH_EMPTY;
 }
 
@@ -217,7 +220,7 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
     if (!find_root(walk, &squad, rays, first % TRACE_LANES))
         return;
     if (!squad.instance)
- expect_two_levels(walk);
+        expect_two_levels(walk);
     uint64_t finite = 0;
     FOR_EACH_BIT (i, chunks_with(lanes))
         finite |= (uint64_t)aim_chunk(&squad, requests, i) << i * VECTOR_LANES;
@@ -253,7 +256,7 @@ void start_squad(struct walk *walk, struct trace_request *const *requests, uint6
             walker->rays = (struct wave_rays *)&request->rays->status[base + k];
             walker->instance = squad.instance_index;
             walker->rules = squad.rules;
- walker->aimed = &no_instance;
+            walker->aimed = &no_instance;
             if (squad.instance)
                 walker->top.node_limit = 0;
             else

@@ -1,4 +1,4 @@
-/* Tracing the rays of several waves together: what ray_advance() (device/ray.h) comes to on the CPU.
+/* Tracing the rays of several waves together: what TraceRay and RayQuery come to on the CPU.
  *
  * Two loops do it, and give a ray the same hits in the same order: it tests a leaf if it passes that leaf's own box
  * at its current length, and takes the children of a node in its octant's order. One that ends at its first hit
@@ -44,8 +44,8 @@ struct trace_request {
     uint8_t *memory; /* TRACE_RAY_BYTES for each lane in turn, aligned to 64. */
     uint32_t lanes;  /* A bit for each ray to advance. */
     uint32_t handed; /* Those of them that a packet has left half-way, with their stacks filled in. */
-    /* With this, the rays are all new, and do not stop. It is called for those that have a candidate, and may commit it, or end the search
-     * by making the status RAY_DONE. */
+    /* With this, the rays are all new, and do not stop. It is called for those that have a candidate, and may commit
+     * it, or end the search by making the status RAY_DONE. */
     void (*consider)(const struct trace_request *request, uint32_t lanes);
 };
 

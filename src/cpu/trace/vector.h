@@ -1,4 +1,4 @@
-/* Vectors for the traversal kernels, and the few operations that each instruction set does in its own way. */
+/* Vectors for the traversal kernels. They are clang's, so the same code serves every instruction set. */
 #pragma once
 
 #include "util/base.h"
@@ -56,6 +56,16 @@ INLINE integers lanes_from_bits(uint32_t bits)
 {
     static const int32_t each[16] = { 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768 };
     return (LOAD(integers, each) & (int32_t)bits) != 0;
+}
+
+/* For words that are not read again at once: a load cannot take its value from a masked store. */
+INLINE void store_where(void *place, integers condition, integers value)
+{
+#ifdef __AVX512F__
+    _mm512_mask_storeu_epi32(place, lanes16(condition), (__m512i)value);
+#else
+    SET_WHERE(integers, *(integers *)place, condition, value);
+#endif
 }
 
 INLINE uint32_t lanes_equal(const uint32_t words[16], uint32_t value)
@@ -132,4 +142,3 @@ INLINE uint64_t bytes_with(const uint8_t *bytes, uint8_t bit)
     typedef bool bits64 __attribute__((ext_vector_type(64)));
     return __builtin_bit_cast(uint64_t, __builtin_convertvector((LOAD(u8x64, bytes) & bit) != 0, bits64));
 }
-

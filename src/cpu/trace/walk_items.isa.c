@@ -8,7 +8,7 @@
 /* Takes the ray into an instance's space. */
 INLINE void aim(struct walker *walker)
 {
-static const uint32_t offsets[8][2] = {
+    static const uint32_t offsets[8][2] = {
         OCTANT_OFFSETS(0), OCTANT_OFFSETS(1), OCTANT_OFFSETS(2), OCTANT_OFFSETS(3),
         OCTANT_OFFSETS(4), OCTANT_OFFSETS(5), OCTANT_OFFSETS(6), OCTANT_OFFSETS(7)
     };
@@ -38,7 +38,7 @@ static const uint32_t offsets[8][2] = {
     direction = permute4(direction, LOAD(i32x4, rotation));
     walker->sheared = shear_ray((const float *)&origin, (const float *)&direction);
     __builtin_memcpy(walker->leaf_offsets, &rotation[3], 4);
-    }
+}
 
 INLINE bool same_transform(const struct instance *a, const struct instance *b)
 {
@@ -70,7 +70,7 @@ INLINE const struct known_bottom *find_bottom(struct walk *walk, const struct in
 INLINE bool enter_instance(struct walk *walk, size_t slot, struct walker *walker, uint32_t reference)
 {
     const struct known_bottom *bottom;
- uint32_t index = instance_index(reference);
+    uint32_t index = instance_index(reference);
     const struct instance *instance = structure_instance(walker->top.structure, index), *aimed = walker->aimed;
     const struct wave_rays *rays = walker->rays;
     if (!instance_visible(instance, rays->instance_mask[0]) ||
@@ -80,9 +80,9 @@ INLINE bool enter_instance(struct walk *walk, size_t slot, struct walker *walker
     }
     uint32_t root = bottom->root, rules = find_rules(&walk->rules, rays->flags[0], instance);
     walker->bottom.node_limit = bottom->node_limit;
- walker->bottom.leaf_limit = bottom->leaf_limit;
- walker->bottom.structure = bottom->structure;
-walker->instance = index;
+    walker->bottom.leaf_limit = bottom->leaf_limit;
+    walker->bottom.structure = bottom->structure;
+    walker->instance = index;
     walker->rules = rules;
     walker->aimed = instance;
     go_to(walk, slot, UNLIKELY(reference & ALREADY_INSIDE) ? pop(walker) : root);
@@ -95,8 +95,8 @@ INLINE uint32_t meet_box(struct walker *walker, uint32_t reference)
     uint32_t rules = rules_for(walker->rules, box->geometry);
     if (!(rules & RULE_SEES_BOX))
         return pop(walker);
-    identify_hit(walker, stop_at_candidate(walker, NULL, 0), rules & RULE_OPAQUE ? HIT_PROCEDURAL_OPAQUE : HIT_PROCEDURAL,
-             box->geometry, box->primitive);
+    identify_hit(walker, stop_at_candidate(walker, NULL, 0),
+                 rules & RULE_OPAQUE ? HIT_PROCEDURAL_OPAQUE : HIT_PROCEDURAL, box->geometry, box->primitive);
     return BVH_EMPTY;
 }
 
@@ -108,7 +108,8 @@ void walk_items(struct walk *walk, uint64_t slots)
         uint32_t at = walk->at[slot];
         if (at & BVH_TOP && LIKELY(walker->top.node_limit && item_is_inside((const void *)walker->top.structure, at)))
             unaimed |= (uint64_t)enter_instance(walk, slot, walker, at) << slot;
-        else if (!(at & BVH_TOP) && LIKELY(walker->bottom.node_limit && item_is_inside((const void *)walker->bottom.structure, at)))
+        else if (!(at & BVH_TOP) &&
+                 LIKELY(walker->bottom.node_limit && item_is_inside((const void *)walker->bottom.structure, at)))
             go_to(walk, slot, meet_box(walker, at));
         else
             go_astray(walk, slot);

@@ -14,8 +14,8 @@ INLINE uint32_t pop_within(struct walker *walker, bool first_hit)
 
 /* A ray against the eight triangles of a leaf. */
 struct leaf_test {
-    _Alignas(64) float weights[3][BVH_LEAF_TRIANGLES]; /* At first the edge functions. */
- float t[BVH_LEAF_TRIANGLES], edge_z[BVH_LEAF_TRIANGLES]; /* At first t is the apex's z. */
+    _Alignas(64) float weights[3][BVH_LEAF_TRIANGLES];       /* At first the edge functions. */
+    float t[BVH_LEAF_TRIANGLES], edge_z[BVH_LEAF_TRIANGLES]; /* At first t is the apex's z. */
     /* Zero but for the sign where only triangle_test() can decide; else negative for a clockwise triangle. */
     int32_t sides[BVH_LEAF_TRIANGLES];
     const struct bvh_leaf *leaf;
@@ -54,7 +54,8 @@ INLINE uint32_t test_distances(const struct walker *walker, struct leaf_test *te
     f32x8 u = LOAD(f32x8, test->weights[0]), v = LOAD(f32x8, test->weights[1]), w = LOAD(f32x8, test->weights[2]);
     f32x8 sum = u + v + w, scale = 1 / sum, z = walker->sheared.direction_z, margin = LOAD(f32x8, test->sides);
     v *= scale, w *= scale;
-    f32x8 az = LOAD(f32x8, test->t), cz = LOAD(f32x8, test->edge_z), t = TRIANGLE_DISTANCE(az, swap_pairs(cz), cz, v, w, z);
+    f32x8 az = LOAD(f32x8, test->t), cz = LOAD(f32x8, test->edge_z),
+          t = TRIANGLE_DISTANCE(az, swap_pairs(cz), cz, v, w, z);
     i32x8 within = TRIANGLE_IN_EXTENTS(t, bits_float(walker->entry), walker->t_max);
     STORE(f32x8, test->t, t);
     STORE(f32x8, test->weights[0], u * scale);
@@ -79,7 +80,8 @@ INLINE void describe_hit(const struct walker *walker, const struct leaf_test *te
 {
     uint32_t geometry = test->leaf->geometries[i], kind = rules_kind(walker->rules, test->sides[i] < 0);
     float barycentrics[2] = { test->weights[barycentric_vertex(geometry, 0)][i],
-                              test->weights[barycentric_vertex(geometry, 1)][i] }, t = test->t[i];
+                              test->weights[barycentric_vertex(geometry, 1)][i] },
+          t = test->t[i];
     identify_hit(walker, to, HIT_TRIANGLE, geometry, test->leaf->primitives[i]);
     to->t[0] = t;
     to->kind[0] = kind;
@@ -96,8 +98,9 @@ INLINE bool take_hits(struct walker *walker, struct leaf_test *test, uint32_t tr
         if (UNLIKELY(!(test->sides[i] & INT32_MAX)))
             decide_edge(walker, test, i);
         uint32_t rules = rules_for(walker->rules, test->leaf->geometries[i]);
-        if (!(test->t[i] < walker->t_max) || (UNLIKELY(~rules & RULE_SEES_BOTH_SIDES) &&
-            !(rules & (test->sides[i] < 0 ? RULE_SEES_CLOCKWISE : RULE_SEES_TRIANGLE))))
+        if (!(test->t[i] < walker->t_max) ||
+            (UNLIKELY(~rules & RULE_SEES_BOTH_SIDES) &&
+             !(rules & (test->sides[i] < 0 ? RULE_SEES_CLOCKWISE : RULE_SEES_TRIANGLE))))
             continue;
         if (!(rules & RULE_OPAQUE)) {
             describe_hit(walker, test, i, stop_at_candidate(walker, test->leaf, triangles));
@@ -124,9 +127,9 @@ INLINE void step_leaves(struct walk *walk, uint64_t slots, bool first_hit)
         }
         go_to(walk, slot, pop(walker));
         triangles[slot] = test_edges(walker, leaf, &tests[slot]);
- }
- FOR_EACH_BIT (slot, bytes_with(triangles, 0xff))
- triangles[slot] &= test_distances(walk->walkers[slot], &tests[slot]);
+    }
+    FOR_EACH_BIT (slot, bytes_with(triangles, 0xff))
+        triangles[slot] &= test_distances(walk->walkers[slot], &tests[slot]);
     /* Those with a hit take back what they have popped. */
     uint64_t going_on = 0;
     FOR_EACH_BIT (slot, bytes_with(triangles, 0xff)) {
@@ -153,10 +156,9 @@ uint32_t walker_resume(struct walker *walker, bool first_hit)
     if (walker->untested) {
         struct leaf_test test;
         test_edges(walker, walker->leaf, &test);
- uint32_t triangles = test_distances(walker, &test) & walker->untested;
+        uint32_t triangles = test_distances(walker, &test) & walker->untested;
         if (triangles && !take_hits(walker, &test, triangles, first_hit))
             return BVH_EMPTY;
     }
     return pop_within(walker, first_hit);
 }
-

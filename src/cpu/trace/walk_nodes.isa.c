@@ -4,7 +4,7 @@
 
 /* What the step is specialised by, as in struct walk. */
 struct manner {
- bool first_hit, two_levels;
+    bool first_hit, two_levels;
 };
 
 /* A step must find room for all of a node's children. */
@@ -84,7 +84,7 @@ struct node_tests {
     _Alignas(64) i32x16 distances[SLOTS];
     i8x16 passed[SLOTS];
     const struct bvh_node *nodes[SLOTS];
- const struct box_ray *rays[SLOTS];
+    const struct box_ray *rays[SLOTS];
 };
 
 /* Returns true if push_children() has to finish the step. */
@@ -101,8 +101,8 @@ INLINE bool test_node(struct walk *walk, size_t slot, struct node_tests *tests, 
     test_boxes(walker, ray, node, &entry, &exit);
     if (!manner.first_hit)
         tests->distances[slot] = entry;
- if (!manner.first_hit && manner.two_levels)
- tests->rays[slot] = ray;
+    if (!manner.first_hit && manner.two_levels)
+        tests->rays[slot] = ray;
     uint32_t passed = lanes_of_bytes(tests->passed[slot] = to_bytes(entry < exit));
     size_t height = walker->height - !passed;
     const uint32_t *child = node->children + __builtin_ctzg(passed, 32), *pushed = walker->references + height;
@@ -115,10 +115,12 @@ INLINE void push_children(struct walk *walk, size_t slot, const struct node_test
 {
     struct walker *walker = walk->walkers[slot];
     const struct bvh_node *node = tests->nodes[slot];
-    const uint64_t *order = order_of(!manner.first_hit && manner.two_levels ? tests->rays[slot] : &walker->bottom, node);
+    const uint64_t *order =
+        order_of(!manner.first_hit && manner.two_levels ? tests->rays[slot] : &walker->bottom, node);
     size_t height = walker->height;
-    size_t count = store_chosen(tests->passed[slot], order, walker->references + height, node->children,
-                                walker->distances + height, (const int32_t *)&tests->distances[slot], !manner.first_hit);
+    size_t count =
+        store_chosen(tests->passed[slot], order, walker->references + height, node->children,
+                     walker->distances + height, (const int32_t *)&tests->distances[slot], !manner.first_hit);
     pop_after_push(walk, slot, walker, height + count);
 }
 

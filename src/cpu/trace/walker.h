@@ -86,8 +86,8 @@ struct walk {
     struct walker *walkers[SLOTS];
     struct walker *waiting[SQUAD_RAYS];
     uint32_t waiting_count;
-    bool first_hit; /* The rays end at their first hit. */
- bool two_levels; /* Some ray may be in a top level. */
+    bool first_hit;  /* The rays end at their first hit. */
+    bool two_levels; /* Some ray may be in a top level. */
     const struct launch *launch;
     struct rule_cache rules;
     struct known_bottom bottoms[1 << KNOWN_BOTTOM_BITS]; /* By a hash of the address. Zeroed with `two_levels`. */
@@ -122,7 +122,7 @@ INLINE struct wave_hits *stop_at_candidate(struct walker *walker, const struct b
 }
 
 INLINE void identify_hit(const struct walker *walker, struct wave_hits *to, uint32_t type, uint32_t geometry,
-                     uint32_t primitive)
+                         uint32_t primitive)
 {
     to->type[0] = type;
     to->instance[0] = walker->instance;

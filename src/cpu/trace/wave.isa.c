@@ -8,8 +8,13 @@ _Static_assert((int)GATHER_MAX <= TRACE_MAX_WAVES, "a gathering is traced as one
 
 static void serve(void *const *requests, uint32_t count)
 {
-    ISA_NAME(trace_packets)((struct trace_request *const *)requests, count);
-    ISA_NAME(trace_interleaved)((struct trace_request *const *)requests, count);
+    struct trace_request *const *batch = (struct trace_request *const *)requests;
+    ISA_NAME(trace_packets)(batch, count);
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < count; i++)
+        left |= batch[i]->lanes;
+    if (left)
+        ISA_NAME(trace_interleaved)(batch, count);
 }
 
 /* A function of its own, so that the fibers of a path tracer fall into step: the two kinds of ray gain nothing from

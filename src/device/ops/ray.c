@@ -32,11 +32,13 @@ float op_WorldRayOrigin(struct invocation *in, uint8_t axis) { return ray_of(in)
 float op_WorldRayDirection(struct invocation *in, uint8_t axis) { return ray_of(in)->direction[axis % 3]; }
 float op_ObjectRayOrigin(struct invocation *in, uint8_t axis)
 {
-    return shader_constants.stage == STAGE_INTERSECTION ? state(in)->object_origin[axis % 3] : ray_object_origin(ray_of(in), hit_of(in), axis);
+    return shader_constants.stage == STAGE_INTERSECTION ? state(in)->object_origin[axis % 3]
+                                                        : ray_object_origin(ray_of(in), hit_of(in), axis);
 }
 float op_ObjectRayDirection(struct invocation *in, uint8_t axis)
 {
-    return shader_constants.stage == STAGE_INTERSECTION ? state(in)->object_direction[axis % 3] : ray_object_direction(ray_of(in), hit_of(in), axis);
+    return shader_constants.stage == STAGE_INTERSECTION ? state(in)->object_direction[axis % 3]
+                                                        : ray_object_direction(ray_of(in), hit_of(in), axis);
 }
 float op_ObjectToWorld(struct invocation *in, uint32_t row, uint8_t column)
 {
@@ -60,7 +62,7 @@ INLINE void copy_attributes(uint32_t *to, const uint32_t *from, uint32_t bytes)
     UNROLL
     for (uint32_t i = 0; i < ATTRIBUTE_WORDS; i++)
         if (4 * i < bytes)
- to[i] = from[i];
+            to[i] = from[i];
 }
 
 bool op_ReportHit(struct invocation *in, float t, uint32_t kind, const uint32_t *attributes, uint32_t bytes)
