@@ -292,6 +292,16 @@ static void checked_constant(struct generator *g)
            false);
 }
 
+/* A neighbour in a tile of group memory, which some waves reach past either end of. */
+static void tile(struct generator *g)
+{
+    unsigned row = value(g, "sub i32 %%x%u, 2", value(g, "and i32 %%x%u, 15", variable(g, true)));
+    unsigned index = value(g, "add i32 %%x%u, %%x%u", value(g, "mul i32 %%x%u, %u", row, 1 + below(g, 24)),
+                           value(g, "%s i32 %%id, %u", ONE_OF(g, "add", "add", "sub", "shl"), below(g, 8)));
+    index = value(g, "call i32 @llvm.umin.i32(i32 %%x%u, i32 %u)", index, below(g, 200));
+    load(g, (struct shape){ "i32", 4 }, value(g, "getelementptr i32, ptr %%table, i32 %%x%u", index), 4);
+}
+
 static void move_pointer(struct generator *g) { line(g, "store ptr %%x%u, ptr %%pointer", own_memory(g)); }
 
 static void fill_column(struct generator *g) { line(g, "store i32 %%x%u, ptr %%column", some_variable(g)); }
@@ -438,7 +448,7 @@ char *generate_kernel(uint64_t seed, uint32_t block_count)
         integers,         integers,      integers, integers,         integers,   reals,
         guarded_division, never_reached, accesses, accesses,         transfer,   calls,
         move_pointer,     fill_column,   atomic,   wave_sum,         take_turns, guarded_fields,
-        temporary,        temporary,     picture,  checked_constant,
+        temporary,        temporary,     picture,  checked_constant, tile,
     };
     char *text;
     size_t size;

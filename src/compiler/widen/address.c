@@ -1,6 +1,8 @@
 /* Takes pointers apart, so that a varying one is a scalar base and narrow offsets wherever that is sound. */
 #include "compiler/widen/memory.h"
 
+#include <string.h>
+
 enum { LOOK_DEPTH = 8 };
 
 static uint32_t width_of(LLVMValueRef value) { return LLVMGetIntTypeWidth(LLVMTypeOf(value)); }
@@ -109,7 +111,7 @@ static uint64_t upper_bound(LLVMValueRef value, uint32_t depth)
         return most;
     LLVMValueRef x = LLVMGetOperand(value, 0), y = LLVMGetNumOperands(value) > 1 ? LLVMGetOperand(value, 1) : NULL;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
-    if (opcode == LLVMAnd || (opcode == LLVMCall && !__builtin_strncmp(ir_callee_name(value), "llvm.umin.", 10))) {
+    if (opcode == LLVMAnd || (opcode == LLVMCall && !strncmp(ir_callee_name(value), "llvm.umin.", 10))) {
         uint64_t first = upper_bound(x, depth), second = upper_bound(y, depth);
         return MIN(first, second);
     }

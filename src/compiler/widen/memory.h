@@ -36,6 +36,12 @@ uint32_t index_choices(const struct address *address);
 struct places places_of(struct widener *w, const struct address *address);
 LLVMValueRef add_bytes(struct widener *w, LLVMValueRef pointer, int64_t bytes);
 
+/* clamps.c */
+
+/* Gives a scalar condition under which the places, which then have constant offsets, are right. NULL if there is none.
+ */
+LLVMValueRef places_if_unclamped(struct widener *w, struct address address, struct places *out);
+
 /* shape.c */
 
 struct shape shape_of(const struct widener *w, LLVMValueRef value);

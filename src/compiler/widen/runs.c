@@ -18,8 +18,10 @@ static bool is_worth_a_check(const struct widener *w, struct shape shape, uint32
 
 /* Goes on where the shape holds. A run that would wrap past the largest offset passes too, but no buffer is that large
  * without its padding. */
-static struct runs check_shape(struct widener *w, struct places places, struct shape shape)
+static struct runs check_shape(struct widener *w, const struct address *address, struct places places,
+                               struct shape shape)
 {
+    LLVMValueRef unclamped = places_if_unclamped(w, *address, &places);
     struct runs runs = { shape, w->lanes / shape.run };
     LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(places.offsets));
     uint32_t leaders[LANES_MAX];
@@ -32,10 +34,13 @@ static struct runs check_shape(struct widener *w, struct places places, struct s
     expected = LLVMBuildAdd(w->b, expected, LLVMConstVector(steps, w->lanes), "");
     LLVMValueRef fits = from_plain(w, LLVMBuildICmp(w->b, LLVMIntEQ, places.offsets, expected, ""));
     fits = among_active(w, fits);
-    if (!is_all_lanes(fits)) {
+    LLVMValueRef holds = is_all_lanes(fits) ? unclamped : every_lane(w, fits);
+    if (unclamped && holds != unclamped)
+        holds = LLVMBuildAnd(w->b, holds, unclamped, "");
+    if (holds) {
         LLVMBasicBlockRef fast = new_block(w);
         runs.otherwise = new_block(w);
-        mark_likely(w, LLVMBuildCondBr(w->b, every_lane(w, fits), fast, runs.otherwise), true);
+        mark_likely(w, LLVMBuildCondBr(w->b, holds, fast, runs.otherwise), true);
         LLVMPositionBuilderAtEnd(w->b, fast);
     }
     for (uint32_t i = 0; i < runs.count; i++) {
@@ -82,7 +87,7 @@ void emit_word_loads(struct widener *w, const struct address *address, uint32_t 
         emit_gather(w, places, size, words);
         return;
     }
-    struct runs runs = check_shape(w, places, shape);
+    struct runs runs = check_shape(w, address, places, shape);
     for (uint32_t i = 0; i < size / 4; i++)
         words[i] = load_word(w, &runs, i);
     if (!runs.otherwise)
@@ -107,7 +112,7 @@ void emit_word_stores(struct widener *w, const struct address *address, uint32_t
         emit_scatter(w, places, size, words);
         return;
     }
-    struct runs runs = check_shape(w, places, shape);
+    struct runs runs = check_shape(w, address, places, shape);
     for (uint32_t i = 0; i < runs.count; i++)
         store_aligned(w, slice_lanes(w, words[0], NULL, i * shape.run, shape.run), runs.starts[i], 1);
     if (!runs.otherwise)
