@@ -90,6 +90,16 @@ TEST(helpers_and_discarded_pixels_feed_derivatives)
     EXPECT_RED(&canvas, 4, x == y && x % 2 == 0 ? x + 1 : 0, 1e-4);
 }
 
+TEST(a_shader_keeps_denormals_only_when_it_asks_to)
+{
+    struct canvas canvas = make_canvas(t, 3, 1, 1, DXGI_FORMAT_R32_FLOAT, 0);
+    canvas_constant(&canvas, 0x1p-100f, 0x1p-40f, 0, 0);
+    for (LONG x = 0; x < 3; x++)
+        canvas_fill(&canvas, canvas_pipeline(&canvas, x == 1 ? "pixel.denormal" : "pixel.scaled"),
+                    (D3D12_RECT){ x, 0, x + 1, 1 }, 0, 0);
+    EXPECT_U32S(t, canvas_read(&canvas), ((uint32_t[]){ 0, 1 << (149 - 140), 0 }), 3);
+}
+
 TEST(ray_queries_work_in_vertex_and_pixel_shaders)
 {
     static const float wall[] = { 0, 0, 3, 8.25f, 0, 3, 0, 8.25f, 3 };

@@ -17,6 +17,8 @@
 // dxc: early -T ps_6_0 -E early
 // dxc: ordered -T ps_6_0 -E ordered
 // dxc: swapped -T ps_6_0 -E swapped
+// dxc: scaled -T ps_6_2 -E scaled -denorm ftz
+// dxc: denormal -T ps_6_2 -E scaled -denorm preserve
 // dxc: traced -T ps_6_5 -E traced
 #include "trace.hlsli"
 
@@ -24,6 +26,8 @@ RWByteAddressBuffer counts : register(u0);
 RasterizerOrderedByteAddressBuffer history : register(u1);
 
 float4 plain(Point p) : SV_Target { return p.color; }
+
+float4 scaled(Point p) : SV_Target { return constant.x * constant.y; }
 
 float4 evaluated(Point p) : SV_Target
 {

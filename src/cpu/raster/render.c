@@ -2,7 +2,6 @@
 #include "cpu/raster/raster.h"
 
 #include "cpu/cpu.h"
-#include "cpu/float_mode.h"
 #include "cpu/raster/tile.h"
 #include "device/assembly.h"
 #include "util/log.h"

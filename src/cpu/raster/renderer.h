@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/raster.h"
+#include "cpu/float_mode.h"
 #include "cpu/kernels/raster/kernels.h"
 #include "cpu/watchdog.h"
 #include "util/arena.h"
@@ -12,7 +13,15 @@ struct graphics_program {
     struct counted counted;
     struct cpu_code *codes[RUN_COUNT];
     wave_function *kernels[RUN_COUNT];
+    bool keeps_denormals[RUN_COUNT];
 };
+
+/* Workers flush denormals, so only a shader that keeps them changes the mode. It calls with true, then with false. */
+static inline void keep_denormals(const struct draw *draw, enum pipeline_stage stage, bool keep)
+{
+    if (((const struct graphics_program *)draw->program)->keeps_denormals[stage])
+        float_mode_enter(keep);
+}
 
 /* A place among a draw's primitives. */
 struct cursor {

@@ -145,6 +145,7 @@ static void shade_span(struct tile *tile, const struct fragment_span *span)
     struct quad quads[QUADS_MAX + 4];
     uint32_t count = 0, origin = tile->x | tile->y << 16, samples = state->target_samples;
     bool holds_quads = state->samples > 4;
+    keep_denormals(draw, RUN_PIXEL, true);
     for (const struct fragment *next = &tile->fragments[span[0].first], *end = &tile->fragments[span[1].first];
          next < end; next++) {
         const struct fragment fragment = *next;
@@ -169,6 +170,7 @@ static void shade_span(struct tile *tile, const struct fragment_span *span)
             count = run_waves(&shading, quads, count, 3);
     }
     run_waves(&shading, quads, count, 0);
+    keep_denormals(draw, RUN_PIXEL, false);
     if (draw->counters) {
         count_up(&draw->counters->pipeline.PSInvocations, shading.invocations);
         count_up(&draw->counters->samples_passed, __builtin_reduce_add(*(i32x16 *)tile->view.passed));

@@ -25,11 +25,13 @@ static bool run_stage(struct worker *worker, enum pipeline_stage stage, struct s
     if (worker->out_of_memory)
         return false;
     wave_function *kernel = ((const struct graphics_program *)draw->program)->kernels[stage];
+    keep_denormals(draw, stage, true);
     for (uint32_t first = 0; first < count; first += RASTER_LANES) {
         watch_beat(&worker->watch);
         kernel(draw->launch, work, (void *)(uintptr_t)first, NULL,
                UINT64_MAX >> (64 - MIN(count - first, RASTER_LANES)));
     }
+    keep_denormals(draw, stage, false);
     return true;
 }
 

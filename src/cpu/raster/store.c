@@ -140,7 +140,8 @@ static void compile_stage(void *context, uint32_t index)
     const struct program_desc desc = { stage == RUN_PIXEL ? "pixel_kernel" : "geometry_kernel",
                                        &work->desc->uses[stage], &work->desc->constants[stage],
                                        sizeof(struct stage_constants), work->device->settings.debug };
-    work->results[index] = cpu_compile(cpu_device(work->device)->compiler, &desc, RASTER_LANES, &work->program->codes[stage]);
+    work->results[index] =
+        cpu_compile(cpu_device(work->device)->compiler, &desc, RASTER_LANES, &work->program->codes[stage]);
 }
 
 static void graphics_program_destroy(struct counted *counted)
@@ -169,6 +170,7 @@ HRESULT graphics_program_create(struct weft_device *device, const struct graphic
             return work.results[i];
         }
         work.program->kernels[work.stages[i]] = work.program->codes[work.stages[i]]->function;
+        work.program->keeps_denormals[work.stages[i]] = desc->uses[work.stages[i]].entry->keeps_denormals;
     }
     *out = &work.program->counted;
     return S_OK;

@@ -101,6 +101,7 @@ static HRESULT compile_stage(struct gpu_program *program, const struct graphics_
     } else if (!use) {
         return S_OK;
     }
+    entry.keeps_denormals = use && use->entry->keeps_denormals;
     return cuda_compile(program->device, &desc, entry, &program->codes[stage]);
 }
 
