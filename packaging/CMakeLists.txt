@@ -17,7 +17,8 @@ install(FILES weftConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/weftConfigVersion.cma
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/weft.pc DESTINATION lib/pkgconfig)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/weft.1 DESTINATION share/man/man1)
 
-install(DIRECTORY ../examples ../bindings/hsp DESTINATION share/weft PATTERN shaders.sum EXCLUDE PATTERN generate.* EXCLUDE)
+install(DIRECTORY ../examples ../bindings/hsp DESTINATION share/weft PATTERN shaders.sum EXCLUDE
+    PATTERN generate.* EXCLUDE PATTERN hybrid.* EXCLUDE)
 install(FILES ../examples/hello_triangle.dxil DESTINATION share/weft/hsp)
 install(DIRECTORY ../docs/ DESTINATION share/doc/weft)
 install(FILES ../LICENSE DESTINATION share/doc/weft RENAME copyright)

@@ -1,5 +1,7 @@
-/* weft info, weft run, and the first example. */
+/* weft info, weft run, and the examples. */
 #include "harness/command.h"
+
+#include <dlfcn.h>
 
 HOST_TEST(help_version_and_unknown_commands)
 {
@@ -56,4 +58,30 @@ HOST_TEST(hello_triangle_draws_barycentric_coordinates)
     assert_in_range(centre[0], 126, 128);
     assert_in_range(centre[1], 63, 64);
     assert_in_range(centre[2], 63, 64);
+}
+
+HOST_TEST(meta_gemm_multiplies_with_no_finding)
+{
+    if (on_cpu_adapter() && !dlopen("libdnnl.so.2", RTLD_LAZY) && !dlopen("libdnnl.so.3", RTLD_LAZY))
+        SKIP("oneDNN is not installed");
+    if (!on_cpu_adapter() && !dlopen("libcublas.so.12", RTLD_LAZY))
+        SKIP("cuBLAS 12 is not installed");
+    EXPECT_OUTCOME(RUN_WEFT(t, "run", "--debug", "--", client_program_path(t, "meta_gemm")), 0, "58 64\n139 154\n");
+}
+
+/* In shadow only a fifth of the sky's (0.4, 0.6, 0.9) is left, and the picture holds square roots. */
+HOST_TEST(hybrid_has_light_and_shadow_and_no_finding)
+{
+    struct outcome outcome =
+        RUN_WEFT(t, "run", "--debug", "--", client_program_path(t, "hybrid"), source_path(t, "../../examples"));
+    EXPECT_OUTCOME(outcome, 0, "P6 512 512 255\n");
+    assert_int_equal(outcome.size, strlen("P6 512 512 255\n") + 512 * 512 * 3);
+    write_temporary(t, "hybrid.ppm", outcome.text, outcome.size);
+    const uint8_t *pixel = read_picture(t, "hybrid.ppm").rgb;
+    int shadowed = 0, lit = 0;
+    for (int i = 0; i < 512 * 512; i++, pixel += 3) {
+        shadowed += pixel[0] == 72 && pixel[1] == 88 && pixel[2] == 108;
+        lit += pixel[0] > 200;
+    }
+    assert_true(shadowed > 5000 && lit > 5000);
 }

@@ -22,7 +22,7 @@ struct uploaded_mesh {
     D3D12_GPU_VIRTUAL_ADDRESS bottom_level;
 };
 
-/* Packs every mesh into one pair of buffers, and builds all the bottom levels in one list. */
+/* Packs every mesh into one pair of buffers. */
 static struct uploaded_mesh *upload_meshes(struct tracer *tracer, const struct scene *scene)
 {
     struct client *client = tracer->client;
@@ -33,40 +33,52 @@ static struct uploaded_mesh *upload_meshes(struct tracer *tracer, const struct s
         vertex_count += scene->meshes[i].vertex_count;
         triangle_count += scene->meshes[i].triangle_count;
     }
-    ID3D12Resource *vertices = client_buffer(client, NULL, vertex_count * sizeof(struct vertex));
-    ID3D12Resource *triangles = client_buffer(client, NULL, triangle_count * sizeof(uint32_t[3]));
-    tracer->inputs[INPUT_VERTICES] = ADDRESS(vertices);
-    tracer->inputs[INPUT_TRIANGLES] = ADDRESS(triangles);
+    struct vertex *vertices = client_alloc(client, vertex_count * sizeof *vertices);
+    uint32_t(*triangles)[3] = client_alloc(client, triangle_count * sizeof *triangles);
     for (uint32_t i = 0; i < scene->mesh_count; i++) {
         const struct mesh *mesh = &scene->meshes[i];
-        if (!mesh->triangle_count)
+        memcpy(vertices + uploaded[i].first_vertex, mesh->vertices, mesh->vertex_count * sizeof *vertices);
+        memcpy(triangles + uploaded[i].first_triangle, mesh->indices, mesh->triangle_count * sizeof *triangles);
+    }
+    tracer->inputs[INPUT_VERTICES] = ADDRESS(client_buffer(client, vertices, vertex_count * sizeof *vertices));
+    tracer->inputs[INPUT_TRIANGLES] = ADDRESS(client_buffer(client, triangles, triangle_count * sizeof *triangles));
+    client_drop(client, vertices);
+    client_drop(client, triangles);
+    return uploaded;
+}
+
+/* All in one list, so that the small ones are built side by side. */
+static void build_meshes(struct tracer *tracer, const struct scene *scene, struct uploaded_mesh *uploaded)
+{
+    struct client *client = tracer->client;
+    for (uint32_t i = 0; i < scene->mesh_count; i++) {
+        D3D12_RAYTRACING_GEOMETRY_DESC geometry = { .Triangles = {
+                                                        .IndexFormat = DXGI_FORMAT_R32_UINT,
+                                                        .VertexFormat = DXGI_FORMAT_R32G32B32_FLOAT,
+                                                        .IndexCount = 3 * scene->meshes[i].triangle_count,
+                                                        .VertexCount = scene->meshes[i].vertex_count,
+                                                        .IndexBuffer = tracer->inputs[INPUT_TRIANGLES] +
+                                                                       uploaded[i].first_triangle * sizeof(uint32_t[3]),
+                                                        .VertexBuffer = { tracer->inputs[INPUT_VERTICES] +
+                                                                              uploaded[i].first_vertex *
+                                                                                  sizeof(struct vertex),
+                                                                          sizeof(struct vertex) },
+                                                    } };
+        if (geometry.Triangles.IndexCount == 0)
             continue;
-        size_t vertex_offset = uploaded[i].first_vertex * sizeof(struct vertex);
-        size_t index_offset = uploaded[i].first_triangle * sizeof(uint32_t[3]);
-        client_write(client, vertices, vertex_offset, mesh->vertices, mesh->vertex_count * sizeof(struct vertex));
-        client_write(client, triangles, index_offset, mesh->indices, mesh->triangle_count * sizeof(uint32_t[3]));
-        D3D12_RAYTRACING_GEOMETRY_DESC geometry = {
-            .Triangles = { 0,
-                           DXGI_FORMAT_R32_UINT,
-                           DXGI_FORMAT_R32G32B32_FLOAT,
-                           3 * mesh->triangle_count,
-                           mesh->vertex_count,
-                           ADDRESS(triangles) + index_offset,
-                           { ADDRESS(vertices) + vertex_offset, sizeof(struct vertex) } },
-        };
         client_build_desc build =
             client_prepare_build(client, client_bottom_inputs(&geometry, 1, BUILD_FLAG(PREFER_FAST_TRACE)));
         ID3D12GraphicsCommandList4_BuildRaytracingAccelerationStructure(client->list, &build, 0, NULL);
         uploaded[i].bottom_level = build.DestAccelerationStructureData;
     }
     client_submit(client);
-    return uploaded;
 }
 
 static void upload_objects(struct tracer *tracer, const struct scene *scene)
 {
     struct client *client = tracer->client;
-    const struct uploaded_mesh *meshes = upload_meshes(tracer, scene);
+    struct uploaded_mesh *meshes = upload_meshes(tracer, scene);
+    build_meshes(tracer, scene, meshes);
     struct object *objects = client_alloc(client, scene->instance_count * sizeof *objects);
     D3D12_RAYTRACING_INSTANCE_DESC *descs = client_alloc(client, scene->instance_count * sizeof *descs);
     for (uint32_t i = 0; i < scene->instance_count; i++) {
