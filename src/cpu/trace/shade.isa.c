@@ -88,38 +88,68 @@ INLINE i32x16 hit_group_indices(const struct wave_rays *rays, const struct wave_
                                    LOAD(u32x16, hits->geometry), LOAD(u32x16, contributions));
 }
 
-/* Finds one shader of each lane's record, and tells the lanes where their records are. */
-INLINE void select_shaders(const struct call *call, enum shader_stage stage, int shader, i32x16 indices, uint32_t lanes,
-                           struct shaders *shaders)
+/* Adds one shader of a record for the lanes that name it. */
+INLINE void select_shader(const struct call *call, enum shader_stage stage, uint32_t index, uint32_t lanes,
+                          struct shaders *shaders)
 {
-    const struct launch *launch = call->request.launch;
     struct wave_rays *trace = call->request.rays;
-    LANES(trace, record) = (i32x16)((u32x16)indices * table_of_stage(launch, stage)->stride);
-    shaders->count = 0;
-    while (lanes) {
-        uint32_t lane = __builtin_ctz(lanes), index = indices[lane], same = lanes & lanes16(indices == (int32_t)index);
-        const uint32_t *thread = WORDS(trace, thread) + lane;
-        const struct shader_group *group =
-            record_group(launch, stage, index, thread[0], thread[TRACE_LANES], thread[2 * TRACE_LANES]);
-        add_shader(shaders, group->shaders[shader], same);
-        if (shader == SHADER_INTERSECTION && group->shaders[SHADER_ANY_HIT]) {
-            uint32_t asking = same & lanes_equal(trace->candidate.type, HIT_PROCEDURAL);
-            if (asking) {
-                set_lanes(WORDS(trace, any_hit[0]), asking, (int32_t)group->shaders[SHADER_ANY_HIT]);
-                set_lanes(WORDS(trace, any_hit[1]), asking, (int32_t)(group->shaders[SHADER_ANY_HIT] >> 32));
-            }
-        }
-        lanes &= ~same;
+    const uint32_t *thread = WORDS(trace, thread) + __builtin_ctz(lanes);
+    const uint64_t *codes =
+        record_group(call->request.launch, stage, index, thread[0], thread[TRACE_LANES], thread[2 * TRACE_LANES])
+            ->shaders;
+    int shader = stage == STAGE_ANY_HIT        ? SHADER_ANY_HIT
+                 : stage == STAGE_INTERSECTION ? SHADER_INTERSECTION
+                                               : SHADER_MAIN;
+    add_shader(shaders, codes[shader], lanes);
+    if (stage == STAGE_INTERSECTION && codes[SHADER_ANY_HIT]) {
+        uint32_t asking = lanes & lanes_equal(trace->candidate.type, HIT_PROCEDURAL);
+        set_lanes(WORDS(trace, any_hit[0]), asking, (int32_t)codes[SHADER_ANY_HIT]);
+        set_lanes(WORDS(trace, any_hit[1]), asking, (int32_t)(codes[SHADER_ANY_HIT] >> 32));
     }
 }
 
-INLINE void consider_triangles(const struct call *call, i32x16 indices, uint32_t lanes)
+/* Runs a stage's shader of each lane's record. */
+INLINE void run_records(const struct call *call, enum shader_stage stage, i32x16 indices, uint32_t lanes)
+{
+    struct shaders shaders;
+    shaders.count = 0;
+    LANES(call->request.rays, record) = (i32x16)((u32x16)indices * table_of_stage(call->request.launch, stage)->stride);
+    for (uint32_t same; lanes; lanes &= ~same) {
+        int32_t index = indices[__builtin_ctz(lanes)];
+        same = lanes & lanes16(indices == index);
+        select_shader(call, stage, index, same, &shaders);
+    }
+    run_shaders(call, &shaders);
+}
+
+/* Runs a stage's shader of the hit group of each lane's hit. In a coherent wave they nearly always have one. */
+INLINE void run_hit_groups(const struct call *call, enum shader_stage stage, const struct wave_hits *hits,
+                           uint32_t lanes)
 {
     struct wave_rays *trace = call->request.rays;
+    const uint32_t *contributions = WORDS(trace, contribution), *multipliers = WORDS(trace, multiplier);
+    uint32_t first = __builtin_ctz(lanes);
+#define DIFFERENCE(words) (LOAD(i32x16, words) ^ (int32_t)(words)[first])
+    i32x16 difference = DIFFERENCE(trace->structure[0]) | DIFFERENCE(trace->structure[1]) | DIFFERENCE(hits->instance) |
+                        DIFFERENCE(hits->geometry) | DIFFERENCE(contributions) | DIFFERENCE(multipliers);
+    if (lanes & ~lanes16(difference == 0)) {
+        run_records(call, stage, hit_group_indices(trace, hits, lanes), lanes);
+        return;
+    }
+    uint32_t index = HIT_GROUP_INDEX(contributions[first], multipliers[first], hits->geometry[first],
+                                     instance_contribution(lane_instance(trace, hits, first)));
     struct shaders shaders;
-    select_shaders(call, STAGE_ANY_HIT, SHADER_ANY_HIT, indices, lanes, &shaders);
-    LANES(trace, verdict) = VERDICT_ACCEPT;
+    shaders.count = 0;
+    LANES(trace, record) = (int32_t)(index * call->request.launch->hit_groups.stride);
+    select_shader(call, stage, index, lanes, &shaders);
     run_shaders(call, &shaders);
+}
+
+INLINE void consider_triangles(const struct call *call, uint32_t lanes)
+{
+    struct wave_rays *trace = call->request.rays;
+    LANES(trace, verdict) = VERDICT_ACCEPT;
+    run_hit_groups(call, STAGE_ANY_HIT, &trace->candidate, lanes);
     lanes &= ~lanes_equal(WORDS(trace, verdict), VERDICT_IGNORE);
 #pragma unroll
     for (size_t i = 0; i < sizeof(struct hit) / sizeof(uint32_t); i++)
@@ -153,7 +183,7 @@ INLINE void enter_instances(struct call *call, uint32_t lanes)
 }
 
 /* A box whose hit group has no intersection shader is not hit. */
-INLINE void consider_boxes(struct call *call, i32x16 indices, uint32_t lanes)
+INLINE void consider_boxes(struct call *call, uint32_t lanes)
 {
     struct wave_rays *trace = call->request.rays;
     if (!call->met_boxes) {
@@ -164,21 +194,18 @@ INLINE void consider_boxes(struct call *call, i32x16 indices, uint32_t lanes)
             (&LANES(trace, committed_attributes))[i] = (&LANES(trace, candidate_attributes))[i] = 0;
     }
     enter_instances(call, lanes);
-    struct shaders shaders;
     LANES(trace, any_hit[0]) = LANES(trace, any_hit[1]) = 0;
-    select_shaders(call, STAGE_INTERSECTION, SHADER_INTERSECTION, indices, lanes, &shaders);
-    run_shaders(call, &shaders);
+    run_hit_groups(call, STAGE_INTERSECTION, &trace->candidate, lanes);
 }
 
 static void consider(const struct trace_request *request, uint32_t lanes)
 {
     struct call *call = CONTAINER_OF(request, struct call, request);
-    i32x16 indices = hit_group_indices(request->rays, &request->rays->candidate, lanes);
     uint32_t triangles = lanes & lanes_equal(request->rays->candidate.type, HIT_TRIANGLE);
     if (triangles)
-        consider_triangles(call, indices, triangles);
+        consider_triangles(call, triangles);
     if (lanes != triangles)
-        consider_boxes(call, indices, lanes & ~triangles);
+        consider_boxes(call, lanes & ~triangles);
 }
 
 /* The walkers' large frame is gone before a shader can recurse. */
@@ -201,18 +228,12 @@ void ISA_NAME(trace_ray)(void *launch, void *trace, void *payload, void *unused,
     if (call.request.lanes)
         search(&call);
 
-    struct shaders shaders;
     uint32_t missed = mask & lanes_equal(rays->committed.type, HIT_NONE);
     uint32_t hit = mask & ~missed & lanes16((LANES(trace, ray.flags) & RAY_SKIP_CLOSEST_HIT) == 0);
-    if (missed) {
-        select_shaders(&call, STAGE_MISS, SHADER_MAIN, LANES(trace, miss_index), missed, &shaders);
-        run_shaders(&call, &shaders);
-    }
-    if (hit) {
-        select_shaders(&call, STAGE_CLOSEST_HIT, SHADER_MAIN, hit_group_indices(rays, &rays->committed, hit), hit,
-                       &shaders);
-        run_shaders(&call, &shaders);
-    }
+    if (missed)
+        run_records(&call, STAGE_MISS, LANES(trace, miss_index), missed);
+    if (hit)
+        run_hit_groups(&call, STAGE_CLOSEST_HIT, &rays->committed, hit);
 }
 
 /* With no shader to ask, opacity matters only to a ray that culls by it. */
