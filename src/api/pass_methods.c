@@ -166,8 +166,11 @@ void METHOD list_BeginRenderPass(struct command_list *list, UINT count,
     memcpy(list->state.pass.targets, handles, sizeof handles);
 
     SET_DRAW_STATE(list, targets, &desc.targets, 1);
-    for (uint32_t i = 0; i < desc.count && !(flags & D3D12_RENDER_PASS_FLAG_RESUMING_PASS); i++)
-        record_beginning(list, &desc.surfaces[i]);
+    if (!(flags & D3D12_RENDER_PASS_FLAG_RESUMING_PASS)) {
+        weft_record_pass_start(list->recorder);
+        for (uint32_t i = 0; i < desc.count; i++)
+            record_beginning(list, &desc.surfaces[i]);
+    }
     if (list->state.pass.suspended)
         return;
     struct pass_end *end = weft_pass_end_create(list->recorder, resolve_count);

@@ -59,6 +59,8 @@ void weft_record_draw(struct recorder *recorder, const struct draw_arguments *ar
 /* Clear*View: of the whole surface, or of one rectangle. */
 void weft_record_clear(struct recorder *recorder, const struct surface_beginning *clear, const D3D12_RECT *rect);
 void weft_record_resolve(struct recorder *recorder, const struct resolve *resolve);
+/* For a pass that does not resume: once, and then for each surface that is cleared or discarded. */
+void weft_record_pass_start(struct recorder *recorder);
 void weft_record_pass_beginning(struct recorder *recorder, const struct surface_beginning *beginning);
 /* Empty, with room for the resolves. It lives as long as the commands. NULL when out of memory, which fails Close. */
 struct pass_end *weft_pass_end_create(struct recorder *recorder, uint32_t resolve_count);

@@ -311,6 +311,19 @@ void weft_record_resolve(struct recorder *recorder, const struct resolve *resolv
     weft_record_arguments(recorder, &type, resolve, sizeof *resolve);
 }
 
+/* A barrier inside a pass is dropped, because what it waits for was written before. So that must have been done. */
+static HRESULT run_pass_start(struct replay *replay, const void *arguments)
+{
+    struct batch *batch = replay->held.work;
+    return replay->held.flush == flush && batch->is_open ? run_batch(replay, batch) : S_OK;
+}
+
+void weft_record_pass_start(struct recorder *recorder)
+{
+    static const struct command_type type = { "BeginRenderPass", FAMILY_DRAW, run_pass_start };
+    weft_record(recorder, &type, 0);
+}
+
 void weft_record_pass_beginning(struct recorder *recorder, const struct surface_beginning *beginning)
 {
     static const struct command_type type = { "BeginRenderPass", FAMILY_DRAW, run_beginning };
