@@ -9,7 +9,7 @@
 
 /* A tile has as many rays as are traced at once, unless that would leave threads idle. */
 enum { WAVE_BITS = 4, TILE_BITS_MIN = 6, TILE_BITS_MAX = 7, TILES_FOR_EACH_THREAD = 8 };
-_Static_assert(1 << WAVE_BITS == WAVE_LANES && 1 << TILE_BITS_MAX <= GATHER_MAX * WAVE_LANES, "a wave to a fiber");
+_Static_assert(1 << WAVE_BITS == WAVE_LANES && 1 << TILE_BITS_MAX == GATHER_MAX * WAVE_LANES, "a wave to a fiber");
 
 struct ray_shader {
     struct counted counted;
@@ -148,12 +148,10 @@ static void choose_shapes(struct ray_job *job, uint32_t threads)
         if (bit >= WAVE_BITS && !wider && !higher && !deeper)
             break;
         int axis = higher && (!wider || size[1] < size[0]) ? 1 : !wider && deeper ? 2 : 0;
-        for (uint32_t i = 0; i < WAVE_LANES; i++) {
-            if (bit < WAVE_BITS)
-                job->lanes.at[axis][i] += (i >> bit & 1) * size[axis];
-            else
-                job->waves[i][axis] += (i >> (bit - WAVE_BITS) & 1) * size[axis];
-        }
+        for (uint32_t i = 0; bit < WAVE_BITS && i < WAVE_LANES; i++)
+            job->lanes.at[axis][i] += (i >> bit & 1) * size[axis];
+        for (uint32_t i = 0; bit >= WAVE_BITS && i < COUNT(job->waves); i++)
+            job->waves[i][axis] += (i >> (bit - WAVE_BITS) & 1) * size[axis];
         size[axis] *= 2;
         job->base.waves <<= bit >= WAVE_BITS;
     }

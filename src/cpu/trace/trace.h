@@ -9,7 +9,7 @@
 #include "device/ray.h"
 #include "util/isa.h"
 
-enum { TRACE_LANES = 16, TRACE_MAX_WAVES = 16 };
+enum { TRACE_LANES = 16, TRACE_MAX_WAVES = 8 };
 
 /* A node pushes all its children and pops one. A ray may be dealt some entries to start with, and the rest is room
  * for whole vectors. */
