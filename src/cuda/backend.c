@@ -115,18 +115,25 @@ static HRESULT cuda_finish(struct stream *stream)
                                                                : hr;
 }
 
-/* The driver has taken bytes from the host's pageable memory by the time it returns. */
+/* The driver does not know the host's pageable memory, and says so. */
+static bool is_on_gpu(const void *pointer)
+{
+    unsigned type = 0;
+    return !cuda_driver.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer) &&
+           type == CU_MEMORYTYPE_DEVICE;
+}
+
+/* The driver has taken bytes from pageable memory by the time it returns. Between two places in the host's memory it
+ * may copy at once, whatever the stream still has to do. */
 static HRESULT cuda_copy(struct stream *stream, void *to, const void *from, uint64_t size)
 {
-    return size ? CUDA(cuMemcpyAsync, to, from, size, cuda_stream(stream)) : S_OK;
+    HRESULT hr = is_on_gpu(to) || is_on_gpu(from) ? S_OK : CUDA(cuStreamSynchronize, cuda_stream(stream));
+    return SUCCEEDED(hr) && size ? CUDA(cuMemcpyAsync, to, from, size, cuda_stream(stream)) : hr;
 }
 
 static HRESULT cuda_read(struct stream *stream, void *host, const void *from, uint64_t size)
 {
-    /* Between two places in the host's memory the driver copies at once, whatever the stream still has to do. */
-    HRESULT hr = CUDA(cuStreamSynchronize, cuda_stream(stream));
-    if (SUCCEEDED(hr))
-        hr = cuda_copy(stream, host, from, size);
+    HRESULT hr = cuda_copy(stream, host, from, size);
     return SUCCEEDED(hr) ? CUDA(cuStreamSynchronize, cuda_stream(stream)) : hr;
 }
 

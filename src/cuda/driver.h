@@ -16,6 +16,7 @@ enum {
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
     CU_LIMIT_STACK_SIZE = 0
 };
+enum { CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2, CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_DEVICE };
 enum { CU_JIT_ERROR_LOG_BUFFER = 5, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES };
 enum { CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8 };
 enum {
@@ -43,6 +44,7 @@ enum {
     X(cuMemFree, _v2, void *pointer)                                                                                \
     X(cuMemHostAlloc, , void **pointer, size_t size, unsigned flags)                                                \
     X(cuMemFreeHost, , void *pointer)                                                                               \
+    X(cuPointerGetAttribute, , void *value, int attribute, const void *pointer)                                     \
     X(cuMemsetD8Async, , void *to, unsigned char value, size_t size, CUstream stream)                               \
     X(cuMemcpyAsync, , void *to, const void *from, size_t size, CUstream stream)                                    \
     X(cuStreamCreate, , CUstream *stream, unsigned flags)                                                           \

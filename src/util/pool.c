@@ -15,6 +15,7 @@ struct loop {
     void *context;
     uint32_t count, float_mode;
     uint64_t age;
+    const struct loop *root; /* The outermost loop that it was begun from. */
     atomic_uint helpers;
     _Alignas(64) _Atomic uint64_t claimed;
 };
@@ -29,10 +30,15 @@ struct pool {
     pthread_t workers[];
 };
 
+static _Thread_local const struct loop *running_root;
+
 static void run_items(struct loop *loop)
 {
+    const struct loop *outer = running_root;
+    running_root = loop->root;
     for (uint64_t i; (i = atomic_fetch_add_explicit(&loop->claimed, 1, memory_order_relaxed)) < loop->count;)
         loop->function(loop->context, (uint32_t)i);
+    running_root = outer;
 }
 
 static void announce(struct pool *pool)
@@ -42,12 +48,15 @@ static void announce(struct pool *pool)
         pthread_cond_broadcast(&pool->changed);
 }
 
-/* Helps the oldest open loop that is no older than `age`, or waits for news. Called and returns with the lock. */
-static void help_or_wait(struct pool *pool, uint64_t age)
+/* Helps the oldest open loop, or waits for news. Called and returns with the lock.
+ * One who waits for `own` helps only younger loops of the same root. That bounds the depth of its stack, and keeps
+ * another queue's long dispatch from holding it up. */
+static void help_or_wait(struct pool *pool, const struct loop *own)
 {
     struct loop *open = NULL;
     for (struct loop *loop = pool->loops; loop; loop = loop->next)
-        if (loop->age >= age && atomic_load_explicit(&loop->claimed, memory_order_relaxed) < loop->count)
+        if ((!own || (loop->age >= own->age && loop->root == own->root)) &&
+            atomic_load_explicit(&loop->claimed, memory_order_relaxed) < loop->count)
             open = loop;
     if (open) {
         open->helpers++;
@@ -77,7 +86,7 @@ static void *work(void *argument)
     struct pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping)
-        help_or_wait(pool, 0);
+        help_or_wait(pool, NULL);
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
@@ -120,6 +129,7 @@ uint32_t pool_threads(const struct pool *pool) { return pool->threads; }
 void pool_for(struct pool *pool, uint32_t count, pool_function *function, void *context)
 {
     struct loop loop = { .function = function, .context = context, .count = count, .float_mode = _mm_getcsr() };
+    loop.root = running_root ? running_root : &loop;
     if (count <= 1 || pool->threads == 1) {
         run_items(&loop);
         return;
@@ -136,9 +146,8 @@ void pool_for(struct pool *pool, uint32_t count, pool_function *function, void *
     run_items(&loop);
 
     pthread_mutex_lock(&pool->lock);
-    /* Only younger loops are helped meanwhile, which bounds the depth of the stack. */
     while (loop.helpers)
-        help_or_wait(pool, loop.age);
+        help_or_wait(pool, &loop);
     struct loop **link = &pool->loops;
     while (*link != &loop)
         link = &(*link)->next;
