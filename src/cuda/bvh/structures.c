@@ -125,12 +125,27 @@ static HRESULT upload_jobs(struct group *group)
     return hr;
 }
 
-static void launch(struct group *group, const char *kernel, uint64_t threads, uint32_t in_block, uint32_t step)
+static void launch_grid(struct group *group, const char *kernel, struct cuda_grid grid, uint32_t step)
 {
-    struct cuda_grid grid = { { divide_up(threads, in_block), group->count }, { in_block } };
+    grid.blocks[1] = group->count;
     if (SUCCEEDED(group->status))
         group->status =
             cuda_run(group->stream, kernel, grid, &(struct stage){ group->jobs, step }, sizeof(struct stage));
+}
+
+static void launch(struct group *group, const char *kernel, uint64_t threads, uint32_t in_block, uint32_t step)
+{
+    launch_grid(group, kernel, cuda_threads(threads, in_block), step);
+}
+
+/* Helping blocks pay only while the GPU would be short of work without them. */
+static void launch_references(struct group *group)
+{
+    enum { ENOUGH_BLOCKS = 8192, MAX_HELPERS = 16 };
+    struct cuda_grid grid = cuda_threads(group->primitive_count, BLOCK_THREADS);
+    grid.blocks[2] =
+        group->splits ? MIN(ENOUGH_BLOCKS / ((uint64_t)grid.blocks[0] * group->count) + 1, MAX_HELPERS) : 1;
+    launch_grid(group, "bvh_make_references", grid, 0);
 }
 
 static void launch_collapse(struct group *group)
@@ -157,7 +172,7 @@ static void launch_build(struct group *group)
         launch(group, "bvh_count_parts", primitives, BLOCK_THREADS, 0);
     }
     launch(group, "bvh_place_blocks", BLOCK_THREADS, BLOCK_THREADS, 0);
-    launch(group, "bvh_make_references", primitives, BLOCK_THREADS, 0);
+    launch_references(group);
     launch(group, "bvh_count_digits", tile_threads, BLOCK_THREADS, 0);
     for (uint32_t pass = 0; pass < group->passes; pass++)
         launch(group, "bvh_sort_keys", tile_threads, BLOCK_THREADS, pass);
@@ -178,7 +193,8 @@ static HRESULT run_group(struct group *group)
 
 static bool can_join(const struct group *group, const struct build *build)
 {
-    return !group->count || (!build->source == !group->builds->source && group->scratch_bytes + scratch_bytes(build) <= GROUP_SCRATCH_BYTES);
+    return !group->count || (!build->source == !group->builds->source &&
+                             group->scratch_bytes + scratch_bytes(build) <= GROUP_SCRATCH_BYTES);
 }
 
 static HRESULT run_builds(struct stream *stream, const struct build *builds, uint32_t count)

@@ -186,17 +186,22 @@ INLINE uint64_t make_key(const struct job *job, struct grid grid, struct box box
 
 SHARED uint32_t part_ends[BLOCK_THREADS];
 
-/* A block's threads share out the references of its primitives. */
+/* The threads of a block share out the references of its primitives, with the blocks behind it on the grid's z axis:
+ * large triangles come together, and may have thousands of parts between them. */
 void bvh_make_references(const struct stage *stage)
 {
     struct job *job = own_job(stage);
     if (block_is_idle(job))
         return;
-    uint32_t parts = own_parts(job), total, first = job->work.block_parts[block_in_grid()];
+    uint32_t first = job->work.block_parts[block_in_grid()], skipped = __nvvm_read_ptx_sreg_ctaid_z() * BLOCK_THREADS;
+    bool last = (block_in_grid() + 1) * BLOCK_THREADS >= job->build.primitive_count;
+    if (first + skipped >= (last ? job->count : job->work.block_parts[block_in_grid() + 1]))
+        return;
+    uint32_t parts = own_parts(job), total;
     part_ends[thread_in_block()] = block_sum_before(parts, &total) + parts;
     block_sync();
     struct grid grid = job_grid(job);
-    for (uint32_t i = thread_in_block(); i < total; i += BLOCK_THREADS) {
+    for (uint32_t i = skipped + thread_in_block(); i < total; i += __nvvm_read_ptx_sreg_nctaid_z() * BLOCK_THREADS) {
         uint32_t owner = 0;
         UNROLL
         for (uint32_t step = BLOCK_THREADS / 2; step; step /= 2)
