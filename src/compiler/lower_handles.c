@@ -167,6 +167,10 @@ static LLVMValueRef lower(void *context, LLVMBuilderRef b, LLVMValueRef call)
         opcode != OP_CreateHandleFromHeap && opcode != OP_AnnotateHandle)
         return NULL;
 
+    /* DXC wraps a handle from a heap in this too, once it has been in a variable. */
+    if (opcode == OP_CreateHandleForLib && !LLVMIsALoadInst(LLVMGetOperand(call, 1)) &&
+        LLVMTypeOf(LLVMGetOperand(call, 1)) == LLVMTypeOf(call))
+        return LLVMGetOperand(call, 1);
     LLVMValueRef view = ir_local(b, sizeof(struct view), _Alignof(struct view));
     if (opcode == OP_AnnotateHandle) {
         annotate(lowering, b, view, call);
@@ -182,8 +186,46 @@ static LLVMValueRef lower(void *context, LLVMBuilderRef b, LLVMValueRef call)
     return LLVMBuildInsertValue(b, LLVMGetPoison(LLVMTypeOf(call)), view, 0, "");
 }
 
+/* A shader's own array of handles, which only come from heaps, holds their indices instead, each above its sampler bit.
+ * `context` is the operation that makes such a handle. */
+static LLVMValueRef load_index(void *context, LLVMBuilderRef b, LLVMValueRef load)
+{
+    if (!LLVMIsALoadInst(load) || LLVMTypeOf(load) != LLVMGetReturnType(LLVMGlobalGetValueType(context)))
+        return NULL;
+    LLVMValueRef array = LLVMGetOperand(load, 0);
+    while (ir_opcode(array) == LLVMGetElementPtr)
+        array = LLVMGetOperand(array, 0);
+    if (LLVMIsAGlobalVariable(array) && LLVMIsDeclaration(array))
+        return NULL;
+    LLVMContextRef types = LLVMGetTypeContext(LLVMTypeOf(load));
+    LLVMTypeRef i32 = LLVMInt32TypeInContext(types), i1 = LLVMInt1TypeInContext(types);
+    LLVMValueRef word = LLVMBuildLoad2(b, i32, LLVMGetOperand(load, 0), "");
+    LLVMValueRef arguments[] = { LLVMConstInt(i32, OP_CreateHandleFromHeap, false),
+                                 LLVMBuildLShr(b, word, LLVMConstInt(i32, 1, false), ""),
+                                 LLVMBuildTrunc(b, word, i1, ""), LLVMConstAllOnes(i1) };
+    return ir_call(b, context, arguments, COUNT(arguments));
+}
+
+static LLVMValueRef store_index(void *context, LLVMBuilderRef b, LLVMValueRef store)
+{
+    struct lowering *lowering = context;
+    LLVMValueRef handle = LLVMIsAStoreInst(store) ? LLVMGetOperand(store, 0) : store;
+    while (ir_dx_opcode(handle) == OP_AnnotateHandle || ir_dx_opcode(handle) == OP_CreateHandleForLib)
+        handle = LLVMGetOperand(handle, 1);
+    if (!LLVMIsAStoreInst(store) || ir_dx_opcode(handle) != OP_CreateHandleFromHeap)
+        return NULL;
+    LLVMValueRef index = LLVMBuildShl(b, LLVMGetOperand(handle, 1), constant_i32(lowering, 1), "");
+    return LLVMBuildStore(b, LLVMBuildOr(b, index, to_i32(lowering, b, LLVMGetOperand(handle, 2)), ""),
+                          LLVMGetOperand(store, 1));
+}
+
 void lower_handles(struct lowering *lowering)
 {
+    LLVMValueRef from_heap = LLVMGetNamedFunction(lowering->module, "dx.op.createHandleFromHeap");
+    if (from_heap) {
+        rewrite_instructions(lowering->function, load_index, from_heap);
+        rewrite_instructions(lowering->function, store_index, lowering);
+    }
     rewrite_instructions(lowering->function, lower, lowering);
     /* The loads of resources must be gone before their globals could be taken for variables. */
     if (SUCCEEDED(lowering->status))
