@@ -132,20 +132,20 @@ INLINE bool pixels_in_range(const struct viewport *viewport, uint32_t axis, int3
 /* The same along both axes, for three corners that begin with their x and y. */
 #define TRIANGLE_BOX(viewport, a, b, c, reach, box) triangle_box(viewport, &(a)->x, &(b)->x, &(c)->x, reach, box)
 
-INLINE bool triangle_box(const struct viewport *viewport, const int32_t *a, const int32_t *b, const int32_t *c, int32_t reach,
-                         int16_t box[4])
+INLINE bool triangle_box(const struct viewport *viewport, const int32_t *a, const int32_t *b, const int32_t *c,
+                         int32_t reach, int16_t box[4])
 {
-    /* With the far sides negated, one minimum and one maximum do for all four. */
-    typedef int32_t sides __attribute__((ext_vector_type(4), aligned(4)));
-    typedef int16_t short_sides __attribute__((ext_vector_type(4), aligned(2)));
-    const sides signs = { 1, 1, -1, -1 };
-#define SIDES(corner) ((sides){ (corner)[0], (corner)[1], (corner)[0], (corner)[1] } * signs)
-    sides least = __builtin_elementwise_min(__builtin_elementwise_min(SIDES(a), SIDES(b)), SIDES(c));
-#undef SIDES
-    sides pixels = (least + (SUBPIXELS - 1 - reach)) >> (int32_t)SUBPIXEL_BITS;
-    pixels = __builtin_elementwise_max(pixels, *(const sides *)viewport->box * signs) * signs;
-    *(short_sides *)box = __builtin_convertvector(pixels, short_sides);
-    return (pixels.x <= pixels.z) & (pixels.y <= pixels.w);
+    /* Not one minimum with the far sides negated: ptxas 13.0 loses a sign when it fuses min(min(-a, -b), -c). */
+    typedef int32_t pair __attribute__((ext_vector_type(2), aligned(4)));
+    typedef int16_t short_pair __attribute__((ext_vector_type(2), aligned(2)));
+    const pair *limits = (const pair *)viewport->box, p = { a[0], a[1] }, q = { b[0], b[1] }, r = { c[0], c[1] };
+    pair low = __builtin_elementwise_min(__builtin_elementwise_min(p, q), r);
+    pair high = __builtin_elementwise_max(__builtin_elementwise_max(p, q), r);
+    pair first = __builtin_elementwise_max((low + (SUBPIXELS - 1 - reach)) >> (int32_t)SUBPIXEL_BITS, limits[0]);
+    pair last = __builtin_elementwise_min((high + reach) >> (int32_t)SUBPIXEL_BITS, limits[1]);
+    ((short_pair *)box)[0] = __builtin_convertvector(first, short_pair);
+    ((short_pair *)box)[1] = __builtin_convertvector(last, short_pair);
+    return (first.x <= last.x) & (first.y <= last.y);
 }
 
 INLINE void set_origin(struct primitive *out, const struct corner *corner)
@@ -168,7 +168,8 @@ INLINE void triangle_planes(const struct corner corners[3], int64_t area, struct
 /* Edge i leads from corner i to the next. A sample on it is inside only when it is a top or a left edge. */
 INLINE void triangle_edges(const struct corner corners[3], int64_t area, struct primitive *out)
 {
-    const edge_words x = { corners[0].x, corners[1].x, corners[2].x, 0 }, y = { corners[0].y, corners[1].y, corners[2].y, 0 };
+    const edge_words x = { corners[0].x, corners[1].x, corners[2].x, 0 },
+                     y = { corners[0].y, corners[1].y, corners[2].y, 0 };
     int32_t turned = (int32_t)(area >> 63);
     edge_words a = ((y - y.yzxw) ^ turned) - turned, b = ((x.yzxw - x) ^ turned) - turned;
     edge_words bias = a - (b > 0) <= 0; /* Comparisons give -1. */
@@ -178,8 +179,10 @@ INLINE void triangle_edges(const struct corner corners[3], int64_t area, struct 
 }
 
 /* How much an edge's function changes between a pixel's centre and the corner of its conservative square. */
-#define CONSERVATIVE_MARGIN(edges) \
-    __builtin_elementwise_max(WIDE(__builtin_elementwise_abs((edges).a) + __builtin_elementwise_abs((edges).b)) * (int64_t)CONSERVATIVE_REACH, (edge_longs)1)
+#define CONSERVATIVE_MARGIN(edges)                                                                                \
+    __builtin_elementwise_max(WIDE(__builtin_elementwise_abs((edges).a) + __builtin_elementwise_abs((edges).b)) * \
+                                  (int64_t)CONSERVATIVE_REACH,                                                    \
+                              (edge_longs)1)
 /* Taken from a conservative edge's constant, it leaves the pixels that lie wholly inside. */
 #define INNER_MARGIN(edges) (2 * CONSERVATIVE_MARGIN(edges))
 
