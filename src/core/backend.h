@@ -39,7 +39,7 @@ static inline HRESULT fail_as_hung(uint32_t seconds)
 struct ray_group_desc {
     struct shader_identifier identifier;
     enum group_kind kind;
-    struct counted *shaders[SHADERS_IN_GROUP]; /* From ray_shaders_create(), or NULL. */
+    struct counted *shaders[SHADERS_IN_GROUP]; /* From ray_shader_create(), or NULL. */
 };
 
 struct ray_program_desc {
@@ -51,9 +51,8 @@ struct ray_program_desc {
 /* Programs are the back end's own objects, which begin with a struct counted. */
 struct shader_ops {
     HRESULT (*compute_create)(struct weft_device *device, const struct shader_use *use, struct counted **out);
-    /* Compiles in parallel. On failure, nothing is left in `out`. */
-    HRESULT (*ray_shaders_create)(struct weft_device *device, const struct shader_use *uses, uint32_t count,
-                                  struct counted **out);
+    /* Thread-safe. After a failure too, the caller drops what is in `out`. */
+    HRESULT (*ray_shader_create)(struct weft_device *device, const struct shader_use *use, struct counted **out);
     HRESULT (*ray_program_create)(struct weft_device *device, const struct ray_program_desc *desc,
                                   struct counted **out);
     /* The core fills the heaps, the grid (not empty), the root arguments and the shader tables. */

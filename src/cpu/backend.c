@@ -129,7 +129,7 @@ static HRESULT cpu_finish(struct stream *stream)
 
 static const struct shader_ops cpu_shaders = {
     .compute_create = cpu_compute_create,
-    .ray_shaders_create = cpu_ray_shaders_create,
+    .ray_shader_create = cpu_ray_shader_create,
     .ray_program_create = cpu_ray_program_create,
     .dispatch = cpu_dispatch,
     .dispatch_rays = cpu_dispatch_rays,

@@ -24,8 +24,7 @@ HRESULT cpu_compile_kernel(struct weft_device *device, const char *kernel, const
 HRESULT cpu_compute_create(struct weft_device *device, const struct shader_use *use, struct counted **out);
 HRESULT cpu_dispatch(struct stream *stream, struct counted *program, struct launch *launch);
 
-HRESULT cpu_ray_shaders_create(struct weft_device *device, const struct shader_use *uses, uint32_t count,
-                               struct counted **out);
+HRESULT cpu_ray_shader_create(struct weft_device *device, const struct shader_use *use, struct counted **out);
 HRESULT cpu_ray_program_create(struct weft_device *device, const struct ray_program_desc *desc, struct counted **out);
 HRESULT cpu_dispatch_rays(struct stream *stream, struct counted *program, struct launch *launch);
 

@@ -24,14 +24,7 @@ static void shader_destroy(struct counted *counted)
     free(shader);
 }
 
-struct batch {
-    struct weft_device *device;
-    const struct shader_use *uses;
-    struct counted **shaders;
-    _Atomic HRESULT status;
-};
-
-static HRESULT shader_create(struct weft_device *device, const struct shader_use *use, struct counted **out)
+HRESULT cpu_ray_shader_create(struct weft_device *device, const struct shader_use *use, struct counted **out)
 {
     struct ray_shader *shader = calloc(1, sizeof *shader);
     if (!shader)
@@ -40,30 +33,6 @@ static HRESULT shader_create(struct weft_device *device, const struct shader_use
     shader->keeps_denormals = use->entry->keeps_denormals;
     *out = &shader->counted;
     return cpu_compile_kernel(device, "ray_shader_kernel", use, &shader->code);
-}
-
-static void compile_one(void *context, uint32_t index)
-{
-    struct batch *batch = context;
-    if (FAILED(batch->status))
-        return;
-    HRESULT hr = shader_create(batch->device, &batch->uses[index], &batch->shaders[index]);
-    if (FAILED(hr))
-        batch->status = hr;
-}
-
-HRESULT cpu_ray_shaders_create(struct weft_device *device, const struct shader_use *uses, uint32_t count,
-                               struct counted **out)
-{
-    struct batch batch = { device, uses, out };
-    for (uint32_t i = 0; i < count; i++)
-        out[i] = NULL;
-    pool_for(device->pool, count, compile_one, &batch);
-    for (uint32_t i = 0; FAILED(batch.status) && i < count; i++) {
-        counted_drop(out[i]);
-        out[i] = NULL;
-    }
-    return batch.status;
 }
 
 struct ray_program {

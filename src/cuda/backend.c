@@ -166,7 +166,7 @@ void cuda_prepare_launch(const struct stream *stream, struct launch *launch)
 
 static const struct shader_ops cuda_shaders = {
     .compute_create = cuda_compute_create,
-    .ray_shaders_create = cuda_ray_shaders_create,
+    .ray_shader_create = cuda_ray_shader_create,
     .ray_program_create = cuda_ray_program_create,
     .dispatch = cuda_dispatch,
     .dispatch_rays = cuda_dispatch_rays,

@@ -6,7 +6,6 @@
 HRESULT cuda_compute_create(struct weft_device *device, const struct shader_use *use, struct counted **out);
 HRESULT cuda_dispatch(struct stream *stream, struct counted *program, struct launch *launch);
 
-HRESULT cuda_ray_shaders_create(struct weft_device *device, const struct shader_use *uses, uint32_t count,
-                                struct counted **out);
+HRESULT cuda_ray_shader_create(struct weft_device *device, const struct shader_use *use, struct counted **out);
 HRESULT cuda_ray_program_create(struct weft_device *device, const struct ray_program_desc *desc, struct counted **out);
 HRESULT cuda_dispatch_rays(struct stream *stream, struct counted *program, struct launch *launch);

@@ -34,7 +34,7 @@ static HRESULT write_bitcode(void *argument)
     return ray_bitcode_write(&request->desc, &request->shader->bitcode);
 }
 
-static HRESULT shader_create(struct weft_device *device, const struct shader_use *use, struct counted **out)
+HRESULT cuda_ray_shader_create(struct weft_device *device, const struct shader_use *use, struct counted **out)
 {
     struct ray_shader *shader = calloc(1, sizeof *shader);
     if (!shader)
@@ -53,35 +53,6 @@ static HRESULT shader_create(struct weft_device *device, const struct shader_use
     if (!(shader->bitcode = cache_load(cache, key, &size)) && SUCCEEDED(hr = llvm_guard(write_bitcode, &request)))
         cache_store(cache, key, shader->bitcode, sizeof *shader->bitcode + shader->bitcode->size);
     return hr;
-}
-
-struct batch {
-    struct weft_device *device;
-    const struct shader_use *uses;
-    struct counted **shaders;
-    _Atomic HRESULT status;
-};
-
-static void compile_one(void *context, uint32_t index)
-{
-    struct batch *batch = context;
-    batch->shaders[index] = NULL;
-    HRESULT hr =
-        FAILED(batch->status) ? S_OK : shader_create(batch->device, &batch->uses[index], &batch->shaders[index]);
-    if (FAILED(hr))
-        batch->status = hr;
-}
-
-HRESULT cuda_ray_shaders_create(struct weft_device *device, const struct shader_use *uses, uint32_t count,
-                                struct counted **out)
-{
-    struct batch batch = { device, uses, out };
-    pool_for(device->pool, count, compile_one, &batch);
-    for (uint32_t i = 0; FAILED(batch.status) && i < count; i++) {
-        counted_drop(out[i]);
-        out[i] = NULL;
-    }
-    return batch.status;
 }
 
 struct ray_program {

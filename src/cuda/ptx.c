@@ -4,6 +4,7 @@
 #include "compiler/ir.h"
 #include "compiler/widen/converge.h"
 #include "cuda/kernels/launch.h"
+#include "cuda/negations.h"
 #include "util/log.h"
 
 #include <linux/limits.h>
@@ -143,8 +144,10 @@ HRESULT ptx_write(struct program *program, struct ptx_entry entry, struct ptx **
                                 LLVMRelocDefault, LLVMCodeModelDefault);
     add_entry(program, entry);
     HRESULT hr = optimise(program, machine);
-    if (SUCCEEDED(hr))
+    if (SUCCEEDED(hr) && SUCCEEDED(hr = ir_run_passes(program->module, "function(scalarizer)"))) {
+        hide_negations(program->module);
         hr = emit(program, machine, out);
+    }
     LLVMDisposeTargetMachine(machine);
     return hr;
 }

@@ -226,6 +226,8 @@ struct batch {
     struct shader_use *uses;
     struct counted **codes;
     struct table by_variant; /* To the codes. */
+    struct weft_device *device;
+    _Atomic HRESULT status;
 };
 
 static struct variant variant_of(const struct export *shader)
@@ -260,6 +262,25 @@ static HRESULT gather_shader(struct state_object *object, struct export *shader,
     return library_link(object, shader, &use->shader);
 }
 
+static void compile_one(void *context, uint32_t index)
+{
+    struct batch *batch = context;
+    if (FAILED(batch->status))
+        return;
+    HRESULT hr =
+        batch->device->backend->shaders->ray_shader_create(batch->device, &batch->uses[index], &batch->codes[index]);
+    if (FAILED(hr))
+        batch->status = hr;
+}
+
+static HRESULT compile_all(struct batch *batch)
+{
+    pool_for(batch->device->pool, batch->count, compile_one, batch);
+    for (uint32_t i = 0; FAILED(batch->status) && i < batch->count; i++)
+        counted_drop(batch->codes[i]);
+    return batch->status;
+}
+
 static HRESULT compile(struct state_object *object, struct batch *batch)
 {
     HRESULT hr = S_OK;
@@ -271,8 +292,7 @@ static HRESULT compile(struct state_object *object, struct batch *batch)
     }
     if (FAILED(hr) || !batch->count)
         return hr;
-    hr = object->device->backend->shaders->ray_shaders_create(object->device, batch->uses, batch->count, batch->codes);
-    if (FAILED(hr))
+    if (FAILED(hr = compile_all(batch)))
         return hr;
     bool held = true;
     for (uint32_t i = 0; i < batch->count; i++)
@@ -306,7 +326,7 @@ HRESULT resolve_shaders(struct state_object *object)
 {
     size_t capacity = object->exports.count + 1;
     struct batch batch = { 0, calloc(capacity, sizeof *batch.variants), calloc(capacity, sizeof *batch.uses),
-                           calloc(capacity, sizeof *batch.codes) };
+                           calloc(capacity, sizeof *batch.codes), .device = object->device };
     HRESULT hr = batch.variants && batch.uses && batch.codes ? compile(object, &batch) : state_out_of_memory(object);
     free(batch.variants);
     free(batch.uses);
