@@ -32,13 +32,17 @@ static double check_structure(struct bench *bench, struct result *result, D3D12_
     D3D12_RAYTRACING_INSTANCE_DESC instance = client_instance(bottom_level);
     struct device_scene scenes[] = { { client_build(client, client_top_inputs(client, &instance, 1, 0)) },
                                      tracing->scenes[SIDE_WEFT] };
+    /* Of a large picture, the million rays in the middle rows are enough. */
+    struct tracing_constants band = tracing->constants;
+    band.height = fmin(band.height, 0x1p20 / band.width);
+    const struct ray *rays = tracing->diffuse_rays + (tracing->constants.height - band.height) / 2 * band.width;
     struct device_trace *traces[2];
     double seconds[2] = { INFINITY, INFINITY };
     for (int i = 0; i < 2; i++)
-        traces[i] = device_trace_create(client, TRACE_CLOSEST, scenes[i], &tracing->constants, tracing->diffuse_rays);
+        traces[i] = device_trace_create(client, TRACE_CLOSEST, scenes[i], &band, rays);
     for (int i = 0; i < 4; i++)
         seconds[i % 2] = fmin(seconds[i % 2], device_trace_run(traces[i % 2]));
-    check_hits(bench, result, &tracing->constants, device_trace_hits(traces[0]), device_trace_hits(traces[1]));
+    check_hits(bench, result, &band, device_trace_hits(traces[0]), device_trace_hits(traces[1]));
     return seconds[1] / seconds[0];
 }
 

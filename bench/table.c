@@ -12,6 +12,14 @@ static struct line {
 static size_t line_count;
 static bool any_wrong;
 
+/* On a GPU the first submission after another side's also pays for a switch of contexts. */
+static double run_trial(const struct trial *trial)
+{
+    double seconds = trial->run(trial->context);
+    bool on_gpu = strncmp(getenv("WEFT_ADAPTER") ?: "", "cuda", 4) == 0;
+    return on_gpu && seconds < 0.1 ? fmin(seconds, trial->run(trial->context)) : seconds;
+}
+
 struct result bench_measure(struct bench *bench, double work, const struct trial *trials, size_t count)
 {
     double last[TRIAL_LIMIT] = { 0 }, best[SIDE_COUNT] = { INFINITY, INFINITY, INFINITY };
@@ -23,7 +31,7 @@ struct result bench_measure(struct bench *bench, double work, const struct trial
             enum side side = trials[i].side;
             if (round > 1 && ((trials[i].mode && last[i] > 1.5 * best[side]) || round * last[i] > ENOUGH_SECONDS))
                 continue;
-            double seconds = trials[i].run(trials[i].context);
+            double seconds = run_trial(&trials[i]);
             last[i] = round ? fmin(last[i], seconds) : seconds;
             if (seconds >= best[side])
                 continue;
