@@ -115,11 +115,12 @@ static HRESULT cuda_finish(struct stream *stream)
                                                                : hr;
 }
 
-/* The driver does not know the host's pageable memory, and says so. */
+/* The host's pageable memory has no type. The call for a single attribute would report it as an error. */
 static bool is_on_gpu(const void *pointer)
 {
     unsigned type = 0;
-    return !cuda_driver.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer) &&
+    int attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    return !cuda_driver.cuPointerGetAttributes(1, &attribute, &(void *){ &type }, pointer) &&
            type == CU_MEMORYTYPE_DEVICE;
 }
 

@@ -44,7 +44,7 @@ enum {
     X(cuMemFree, _v2, void *pointer)                                                                                \
     X(cuMemHostAlloc, , void **pointer, size_t size, unsigned flags)                                                \
     X(cuMemFreeHost, , void *pointer)                                                                               \
-    X(cuPointerGetAttribute, , void *value, int attribute, const void *pointer)                                     \
+    X(cuPointerGetAttributes, , unsigned count, int *attributes, void **values, const void *pointer)                \
     X(cuMemsetD8Async, , void *to, unsigned char value, size_t size, CUstream stream)                               \
     X(cuMemcpyAsync, , void *to, const void *from, size_t size, CUstream stream)                                    \
     X(cuStreamCreate, , CUstream *stream, unsigned flags)                                                           \

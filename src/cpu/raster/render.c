@@ -227,7 +227,8 @@ static HRESULT prepare(struct renderer *renderer, struct stream *stream, const s
     arena_reset(&renderer->arena);
     renderer->resolvers = arena_take(&renderer->arena, pass->resolve_count * sizeof *renderer->resolvers);
     renderer->out_of_memory = renderer->tile_count > renderer->bin_capacity || !renderer->resolvers;
-    for (const struct draw *draw = pass->draws; draw < pass->draws + pass->draw_count; draw++) {
+    for (uint32_t i = 0; i < pass->draw_count; i++) {
+        const struct draw *draw = &pass->draws[i];
         cpu_prepare_launch(stream, draw->launch);
         if (draw->counters)
             draw->counters->pipeline.IAVertices += (uint64_t)draw->vertex_count * draw->instance_count;

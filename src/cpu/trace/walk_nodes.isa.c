@@ -105,7 +105,9 @@ INLINE bool test_node(struct walk *walk, size_t slot, struct node_tests *tests, 
         tests->rays[slot] = ray;
     uint32_t passed = lanes_of_bytes(tests->passed[slot] = to_bytes(entry < exit));
     size_t height = walker->height - !passed;
-    const uint32_t *child = node->children + __builtin_ctzg(passed, 32), *pushed = walker->references + height;
+    /* With no child passed, the address is beyond the array, and is not read. */
+    const uint32_t *children = node->children, *child = children + __builtin_ctzg(passed, 32);
+    const uint32_t *pushed = walker->references + height;
     go_to(walk, slot, *(__builtin_unpredictable(passed) ? child : pushed));
     walker->height = height;
     return passed & (passed - 1);

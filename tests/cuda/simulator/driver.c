@@ -78,9 +78,9 @@ EXPORT cuMemHostAlloc(void **pointer, size_t size, unsigned flags) { return allo
 EXPORT cuMemFree_v2(void *pointer) { return release(pointer, ON_GPU); }
 EXPORT cuMemFreeHost(void *pointer) { return release(pointer, 0); }
 
-EXPORT cuPointerGetAttribute(void *value, int attribute, const void *pointer)
+EXPORT cuPointerGetAttributes(unsigned count, int *attributes, void **values, const void *pointer)
 {
-    *(unsigned *)value = (uintptr_t)pointer & ON_GPU ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    *(unsigned *)values[0] = (uintptr_t)pointer & ON_GPU ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
     return status();
 }
 
