@@ -118,6 +118,17 @@ static HRESULT optimise(const struct program *program, LLVMTargetMachineRef mach
     return llvm_check(error, "optimising a kernel");
 }
 
+/* Where floats are flushed, LLVM flushes halves too. Direct3D keeps their denormals. */
+static void keep_half_denormals(char *text)
+{
+    static const char flushed[] = ".ftz.f16";
+    for (char *at = text; (at = strstr(at, flushed));) {
+        size_t cut = strlen(".ftz"), rest = strcspn(at + cut, " \t");
+        memmove(at, at + cut, rest);
+        memset(at + rest, ' ', cut);
+    }
+}
+
 static HRESULT emit(const struct program *program, LLVMTargetMachineRef machine, struct ptx **out)
 {
     char *message = NULL;
@@ -130,6 +141,7 @@ static HRESULT emit(const struct program *program, LLVMTargetMachineRef machine,
     if ((*out = calloc(1, sizeof **out + LLVMGetBufferSize(text) + 1))) {
         (*out)->group_bytes = program->group_bytes;
         memcpy((*out)->text, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+        keep_half_denormals((*out)->text);
     }
     LLVMDisposeMemoryBuffer(text);
     return *out ? S_OK : FAIL(E_OUTOFMEMORY, "no memory for a kernel's PTX");

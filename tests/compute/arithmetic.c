@@ -96,6 +96,13 @@ TEST(floats_are_flushed_on_request_while_doubles_keep_their_denormals)
     EXPECT_U32S(t, run_compute(t, "arithmetic.flushing", in, sizeof in, sizeof want, 1), want, COUNT(want));
 }
 
+TEST(halves_keep_their_denormals)
+{
+    /* 3 and 5 times the least half. */
+    static const uint32_t in[] = { 0x00050003 }, want[] = { 0x00060008, 0x8005000b };
+    EXPECT_U32S(t, run_compute(t, "arithmetic.small_halves", in, sizeof in, sizeof want, 1), want, COUNT(want));
+}
+
 TEST(a_power_of_a_negative_number_is_nan_even_when_it_is_whole)
 {
     static const float in[] = { 0, 1, 0.97f, 1.25f, 2, -1.5f, INFINITY, NAN }, powers[] = { 5, 32, 77, 2.5f };

@@ -1,6 +1,7 @@
 // dxc: minimum -T cs_6_0 -E minimum
 // dxc: powers -T cs_6_0 -E powers
 // dxc: flushing -T cs_6_4 -E flushing -denorm ftz -enable-16bit-types
+// dxc: small_halves -T cs_6_2 -E small_halves -enable-16bit-types
 // dxc: functions -T cs_6_0 -E functions
 // dxc: division -T cs_6_0 -E division
 // dxc: conversion -T cs_6_0 -E conversion
@@ -79,6 +80,12 @@ RWStructuredBuffer<Mixed> mixed_out : register(u0);
     output.Store(0, asuint(single));
     output.Store(4, asuint(dot2add(half2(1, 1), half2(asfloat(input.Load2(16))), 16777216)));
     output.Store<double>(8, twice);
+}
+
+[numthreads(1, 1, 1)] void small_halves()
+{
+    half2 x = input.Load<half2>(0);
+    output.Store<half4>(0, half4(x.x + x.y, x.x * 2, mad(x.x, 2, x.y), x.x < x.y ? -x.y : 0));
 }
 
 [numthreads(8, 1, 1)] void powers(uint id : SV_DispatchThreadID)

@@ -95,11 +95,13 @@ INLINE float highest(floats x) { return -lowest(-x); }
 
 INLINE f32x8 swap_pairs(f32x8 x) { return __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6); }
 
+/* Only the lowest two bits of an index count. */
 INLINE f32x4 permute4(f32x4 x, i32x4 indices)
 {
 #ifdef __AVX2__
     return _mm_permutevar_ps(x, (__m128i)indices);
 #else
+    indices &= 3;
     return (f32x4){ x[indices[0]], x[indices[1]], x[indices[2]], x[indices[3]] };
 #endif
 }

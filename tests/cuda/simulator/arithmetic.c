@@ -5,13 +5,15 @@
 
 static double flushed(const struct instruction *i, struct type type, double x)
 {
-    return HAS(i, ftz) && type.bits == 32 && fabs(x) < 0x1p-126 ? copysign(0, x) : x;
+    /* A conversion flushes only singles. */
+    double least_normal = type.bits == 32 ? 0x1p-126 : i->operation == OP_cvt ? 0 : 0x1p-14;
+    return HAS(i, ftz) && fabs(x) < least_normal ? copysign(0, x) : x;
 }
 
 static double read_float(const struct instruction *i, struct type type, uint64_t bits)
 {
     if (type.bits == 16)
-        return (float)__builtin_bit_cast(_Float16, (uint16_t)bits);
+        return flushed(i, type, (float)__builtin_bit_cast(_Float16, (uint16_t)bits));
     return type.bits == 32 ? flushed(i, type, bits_float(bits)) : __builtin_bit_cast(double, bits);
 }
 
