@@ -21,10 +21,8 @@ struct span {
 INLINE uint64_t address_number(uint64_t address) { return address >> ADDRESS_OFFSET_BITS; }
 INLINE uint64_t address_offset(uint64_t address) { return address & ((1ull << ADDRESS_OFFSET_BITS) - 1); }
 
-/* The bytes from `address` to the end of its allocation. The size is 0 for a bad or released address, and the
- * pointer is then not to be followed. */
-__attribute__((no_sanitize("pointer-overflow"))) INLINE struct span address_resolve(const struct allocation *table,
-                                                                                    uint64_t address)
+/* The bytes from `address` to the end of its allocation. The size is 0 for a bad or released address. */
+INLINE struct span address_resolve(const struct allocation *table, uint64_t address)
 {
     uint64_t number = address_number(address), offset = address_offset(address);
     const struct allocation *entry = &table[number < ALLOCATION_COUNT ? number : 0];

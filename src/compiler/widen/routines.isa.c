@@ -141,7 +141,7 @@ ROUTINE_PART void gather_rows(struct slice s, uint32_t row_size)
 ROUTINE_PART struct slice second_row(struct slice s)
 {
     s.words += 4 * s.lanes;
-    s.base = (void *)((uintptr_t)s.base + ROW_BYTES);
+    s.base += ROW_BYTES;
     return s;
 }
 
