@@ -153,7 +153,7 @@ ROUTINE_PART void prefetch_ahead(struct slice s)
     if (step - 1 >= LINE_BYTES || offset_of(s, 3) - offset_of(s, 2) != step)
         return;
     UNROLLED for (uint32_t lane = 0; lane<SLICE; lane += s.size> ROW_BYTES ? 2 : 4)
-        __builtin_prefetch((char *)((uintptr_t)place(s, lane) + ELEMENTS_AHEAD * step));
+        __builtin_prefetch(place(s, lane) + ELEMENTS_AHEAD * step);
 }
 
 ROUTINE_PART void gather(struct slice s)
