@@ -11,14 +11,17 @@ static void shader_features(const struct weft_device *device, struct features *f
     features->options.MinPrecisionSupport = D3D12_SHADER_MIN_PRECISION_SUPPORT_16_BIT;
     features->options.ResourceBindingTier = D3D12_RESOURCE_BINDING_TIER_3;
     features->options1 = (D3D12_FEATURE_DATA_D3D12_OPTIONS1){
-        .WaveOps = TRUE, .WaveLaneCountMin = backend->wave_min, .WaveLaneCountMax = backend->wave_max,
-        .TotalLaneCount = backend->wave_max * device->settings.threads, .ExpandedComputeResourceStates = TRUE, .Int64ShaderOps = TRUE,
+        .WaveOps = TRUE,
+        .WaveLaneCountMin = backend->wave_min,
+        .WaveLaneCountMax = backend->wave_max,
+        .TotalLaneCount = backend->wave_max * device->settings.threads,
+        .ExpandedComputeResourceStates = TRUE,
+        .Int64ShaderOps = TRUE,
     };
     features->options4.Native16BitShaderOpsSupported = TRUE;
     features->options9.AtomicInt64OnGroupSharedSupported = TRUE;
     features->options11.AtomicInt64OnDescriptorHeapResourceSupported = TRUE;
-    if (backend->structures && backend->shaders && backend->shaders->dispatch_rays)
-        features->options5.RaytracingTier = D3D12_RAYTRACING_TIER_1_1;
+    features->options5.RaytracingTier = D3D12_RAYTRACING_TIER_1_1;
     features->shader_cache.SupportFlags = D3D12_SHADER_CACHE_SUPPORT_SINGLE_PSO | D3D12_SHADER_CACHE_SUPPORT_LIBRARY;
     if (device->settings.cache_folder[0])
         features->shader_cache.SupportFlags |= D3D12_SHADER_CACHE_SUPPORT_AUTOMATIC_DISK_CACHE;
@@ -32,13 +35,15 @@ static struct features features_of(const struct weft_device *device)
         .options3.CopyQueueTimestampQueriesSupported = TRUE,
         .options3.WriteBufferImmediateSupportFlags = ON_DIRECT | ON_BUNDLE | ON_COMPUTE | ON_COPY,
         .options12.EnhancedBarriersSupported = TRUE,
- .options21.ExecuteIndirectTier = D3D12_EXECUTE_INDIRECT_TIER_1_1,
- .options19 = { .SupportedSampleCountsWithNoOutputs = 1, .MaxSamplerDescriptorHeapSize = D3D12_MAX_SHADER_VISIBLE_SAMPLER_HEAP_SIZE,
-   .MaxSamplerDescriptorHeapSizeWithStaticSamplers = D3D12_MAX_SHADER_VISIBLE_SAMPLER_HEAP_SIZE, .MaxViewDescriptorHeapSize = D3D12_MAX_SHADER_VISIBLE_DESCRIPTOR_HEAP_SIZE_TIER_2 },
+        .options21.ExecuteIndirectTier = D3D12_EXECUTE_INDIRECT_TIER_1_1,
+        .options19 = { .SupportedSampleCountsWithNoOutputs = 1,
+                       .MaxSamplerDescriptorHeapSize = D3D12_MAX_SHADER_VISIBLE_SAMPLER_HEAP_SIZE,
+                       .MaxSamplerDescriptorHeapSizeWithStaticSamplers = D3D12_MAX_SHADER_VISIBLE_SAMPLER_HEAP_SIZE,
+                       .MaxViewDescriptorHeapSize = D3D12_MAX_SHADER_VISIBLE_DESCRIPTOR_HEAP_SIZE_TIER_2 },
     };
     shader_features(device, &features);
     resource_features(device, &features);
-    raster_features(device, &features);
+    raster_features(&features);
     return features;
 }
 
@@ -49,7 +54,8 @@ D3D_FEATURE_LEVEL device_feature_level(const struct device *device)
         return D3D_FEATURE_LEVEL_11_0;
     if (options.TiledResourcesTier < D3D12_TILED_RESOURCES_TIER_2 || !options.TypedUAVLoadAdditionalFormats)
         return D3D_FEATURE_LEVEL_11_1;
-    return options.ROVsSupported && options.ConservativeRasterizationTier ? D3D_FEATURE_LEVEL_12_1 : D3D_FEATURE_LEVEL_12_0;
+    return options.ROVsSupported && options.ConservativeRasterizationTier ? D3D_FEATURE_LEVEL_12_1
+                                                                          : D3D_FEATURE_LEVEL_12_0;
 }
 
 static HRESULT check_node(UINT index)
@@ -86,7 +92,9 @@ static HRESULT check_shader_model(struct device *device, D3D12_FEATURE_DATA_SHAD
 {
     uint32_t model = data->HighestShaderModel;
     if (model != D3D_SHADER_MODEL_5_1 && model >> 4 != 6)
-        return FAIL(E_INVALIDARG, "CheckFeatureSupport: set HighestShaderModel to the highest that the program knows, not 0x%x", model);
+        return FAIL(E_INVALIDARG,
+                    "CheckFeatureSupport: set HighestShaderModel to the highest that the program knows, not 0x%x",
+                    model);
     data->HighestShaderModel = MIN(model, D3D_SHADER_MODEL_6_6);
     return S_OK;
 }
@@ -94,7 +102,9 @@ static HRESULT check_shader_model(struct device *device, D3D12_FEATURE_DATA_SHAD
 static HRESULT check_root_signature(struct device *device, D3D12_FEATURE_DATA_ROOT_SIGNATURE *data)
 {
     if (data->HighestVersion - 1u >= D3D_ROOT_SIGNATURE_VERSION_1_2)
-        return FAIL(E_INVALIDARG, "CheckFeatureSupport: set HighestVersion to the highest that the program knows, not 0x%x", data->HighestVersion);
+        return FAIL(E_INVALIDARG,
+                    "CheckFeatureSupport: set HighestVersion to the highest that the program knows, not 0x%x",
+                    data->HighestVersion);
     return S_OK;
 }
 
@@ -112,8 +122,10 @@ static HRESULT check_absent_on_node(struct device *device, UINT data[2])
     return check_node(data[0]);
 }
 
-#define FIXED(feature, member) [D3D12_FEATURE_##feature] = { sizeof(D3D12_FEATURE_DATA_##feature), offsetof(struct features, member) }
-#define ASKED(feature, function) [D3D12_FEATURE_##feature] = { sizeof(D3D12_FEATURE_DATA_##feature), .check = (void *)function }
+#define FIXED(feature, member) \
+    [D3D12_FEATURE_##feature] = { sizeof(D3D12_FEATURE_DATA_##feature), offsetof(struct features, member) }
+#define ASKED(feature, function) \
+    [D3D12_FEATURE_##feature] = { sizeof(D3D12_FEATURE_DATA_##feature), .check = (void *)function }
 static const struct {
     uint32_t size, offset;
     HRESULT (*check)(struct device *device, void *data);
@@ -167,7 +179,8 @@ HRESULT METHOD device_CheckFeatureSupport(struct device *device, D3D12_FEATURE f
         return E_INVALIDARG;
     }
     if (!data || size != answers[feature].size)
-        return FAIL(E_INVALIDARG, "CheckFeatureSupport: feature %u needs a struct of %u bytes, not %u", feature, answers[feature].size, data ? size : 0);
+        return FAIL(E_INVALIDARG, "CheckFeatureSupport: feature %u needs a struct of %u bytes, not %u", feature,
+                    answers[feature].size, data ? size : 0);
     if (answers[feature].check)
         return answers[feature].check(device, data);
     struct features features = features_of(device->core);

@@ -33,5 +33,5 @@ struct features {
 };
 
 void resource_features(const struct weft_device *device, struct features *features);
-void raster_features(const struct weft_device *device, struct features *features);
+void raster_features(struct features *features);
 D3D_FEATURE_LEVEL device_feature_level(const struct device *device);

@@ -47,7 +47,7 @@ HRESULT METHOD device_EnumerateMetaCommands(struct device *device, UINT *meta_co
     static _Atomic(WCHAR *) names[META_KINDS_MAX];
     if (!meta_command_count)
         return FAIL(E_INVALIDARG, "EnumerateMetaCommands: pNumMetaCommands is null");
-    uint32_t count = weft_meta_count(device->core);
+    uint32_t count = weft_meta_count();
     HRESULT hr = S_OK;
     /* No command disturbs the list's state, so the dirty states stay empty. */
     for (uint32_t kind = 0; descs && kind < MIN(count, *meta_command_count) && SUCCEEDED(hr); kind++) {
@@ -66,7 +66,7 @@ HRESULT METHOD device_EnumerateMetaCommandParameters(struct device *device, cons
     static const char call[] = "EnumerateMetaCommandParameters";
     static _Atomic(WCHAR *) names[META_KINDS_MAX][META_STAGES][META_PARAMETERS_MAX];
     uint32_t kind, bytes;
-    HRESULT hr = weft_meta_find(device->core, command_id, call, &kind);
+    HRESULT hr = weft_meta_find(command_id, call, &kind);
     if (FAILED(hr))
         return hr;
     if ((uint32_t)stage >= META_STAGES)

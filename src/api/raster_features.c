@@ -1,10 +1,8 @@
 /* The capabilities of the rasteriser. */
 #include "api/features.h"
 
-void raster_features(const struct weft_device *device, struct features *features)
+void raster_features(struct features *features)
 {
-    if (!device->backend->raster)
-        return;
     features->options.OutputMergerLogicOp = TRUE;
     features->options.PSSpecifiedStencilRefSupported = TRUE;
     features->options.VPAndRTArrayIndexFromAnyShaderFeedingRasterizerSupportedWithoutGSEmulation = TRUE;

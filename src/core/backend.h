@@ -86,10 +86,9 @@ struct backend {
 
     uint32_t wave_min, wave_max;
     const struct shader_ops *shaders;
-    /* A family that the back end lacks is NULL: its commands fail with a message, and it is not reported. */
     const struct transfer_ops *transfer;
     const struct structure_ops *structures;
     const struct raster_ops *raster;
     const struct meta_ops *meta;
-    const struct sparse_ops *sparse;
+    const struct sparse_ops *sparse; /* NULL without tiled resources. */
 };

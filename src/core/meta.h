@@ -17,10 +17,10 @@ struct meta_parameter {
 struct meta_command; /* Begins with a struct counted. */
 
 /* The kinds of command are numbered from 0 to below this. */
-uint32_t weft_meta_count(const struct weft_device *device);
+uint32_t weft_meta_count(void);
 const char *weft_meta_name(uint32_t kind, GUID *id);
 /* E_INVALIDARG, with a message, for an unknown GUID. */
-HRESULT weft_meta_find(const struct weft_device *device, const GUID *id, const char *call, uint32_t *kind);
+HRESULT weft_meta_find(const GUID *id, const char *call, uint32_t *kind);
 /* Lists a stage's structure, and gives the count. */
 uint32_t weft_meta_parameters(uint32_t kind, D3D12_META_COMMAND_PARAMETER_STAGE stage,
                               struct meta_parameter out[META_PARAMETERS_MAX], uint32_t *bytes);

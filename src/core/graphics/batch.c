@@ -134,8 +134,6 @@ static HRESULT open_pass(struct replay *replay, struct batch *batch, const struc
 {
     if (batch->is_open && targets_equal(&batch->targets, targets) && has_samples(batch, samples))
         return S_OK;
-    if (!replay->device->backend->raster)
-        return FAIL(E_NOTIMPL, "this adapter has no rasteriser");
     HRESULT hr = batch->is_open ? run_batch(replay, batch) : S_OK;
     if (FAILED(hr) || FAILED(hr = attach(replay, targets, &batch->pass)))
         return hr;

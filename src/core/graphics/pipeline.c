@@ -153,7 +153,8 @@ static HRESULT build_rasterizer(struct builder *builder)
     if (state->conservative && state->wireframe)
         return BUILD_FAIL(builder, "conservative rasterisation needs FillMode SOLID");
     builder->pipeline->standard_samples = forced;
-    builder->pipeline->bias = (struct depth_bias){ builder->desc->depth_bias, desc->DepthBiasClamp, desc->SlopeScaledDepthBias };
+    builder->pipeline->bias =
+        (struct depth_bias){ builder->desc->depth_bias, desc->DepthBiasClamp, desc->SlopeScaledDepthBias };
     builder->pipeline->cut_value = builder->d3d->IBStripCutValue;
     builder->pipeline->dynamic_bias = builder->d3d->Flags & FLAG_DYNAMIC_BIAS;
     builder->pipeline->dynamic_cut = builder->d3d->Flags & FLAG_DYNAMIC_CUT;
@@ -201,8 +202,6 @@ static HRESULT build(struct weft_device *device, struct builder *builder)
 HRESULT weft_graphics_pipeline_create(struct weft_device *device, const struct graphics_desc *desc,
                                       struct pipeline **out)
 {
-    if (!device->backend->raster)
-        return FAIL(E_NOTIMPL, "%s: this adapter has no rasteriser", desc->call);
     struct builder *builder = calloc(1, sizeof *builder);
     struct graphics_pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!builder || !pipeline) {

@@ -19,7 +19,7 @@ static const struct meta_field tensor_fields[] = {
     { 0 },
 };
 
-uint32_t weft_meta_count(const struct weft_device *device) { return device->backend->meta ? COUNT(kinds) : 0; }
+uint32_t weft_meta_count(void) { return COUNT(kinds); }
 
 const char *weft_meta_name(uint32_t kind, GUID *id)
 {
@@ -27,11 +27,11 @@ const char *weft_meta_name(uint32_t kind, GUID *id)
     return kinds[kind]->name;
 }
 
-HRESULT weft_meta_find(const struct weft_device *device, const GUID *id, const char *call, uint32_t *kind)
+HRESULT weft_meta_find(const GUID *id, const char *call, uint32_t *kind)
 {
     if (!id)
         return FAIL(E_INVALIDARG, "%s: the command's GUID is null", call);
-    for (*kind = 0; *kind < weft_meta_count(device); ++*kind)
+    for (*kind = 0; *kind < weft_meta_count(); ++*kind)
         if (!memcmp(kinds[*kind]->id, id, sizeof *id))
             return S_OK;
     return FAIL(E_INVALIDARG,
@@ -90,7 +90,7 @@ HRESULT weft_meta_query(const struct weft_device *device, const D3D12_FEATURE_DA
 {
     static const char call[] = "CheckFeatureSupport of QUERY_META_COMMAND";
     uint32_t kind;
-    HRESULT hr = weft_meta_find(device, &query->CommandId, call, &kind);
+    HRESULT hr = weft_meta_find(&query->CommandId, call, &kind);
     if (FAILED(hr))
         return hr;
     return kinds[kind]->query ? kinds[kind]->query(query)
@@ -122,7 +122,7 @@ HRESULT weft_meta_create(struct weft_device *device, const GUID *id, const void 
                          struct meta_command **out)
 {
     uint32_t kind, bytes;
-    HRESULT hr = weft_meta_find(device, id, "CreateMetaCommand", &kind);
+    HRESULT hr = weft_meta_find(id, "CreateMetaCommand", &kind);
     if (FAILED(hr) ||
         FAILED(hr = check_size(kinds[kind], D3D12_META_COMMAND_PARAMETER_STAGE_CREATION, parameters, size, &bytes)))
         return hr;

@@ -30,8 +30,6 @@ static HRESULT copy_structure(const struct replay *replay, const struct stored *
 static HRESULT run_copy(struct replay *replay, const void *arguments)
 {
     const struct copy_command *command = arguments;
-    if (!replay->device->backend->structures)
-        return FAIL(E_NOTIMPL, "CopyRaytracingAccelerationStructure: this adapter has no ray tracing");
     if (command->mode == D3D12_RAYTRACING_ACCELERATION_STRUCTURE_COPY_MODE_DESERIALIZE)
         return deserialize(replay, command->from, command->to);
     struct stored source;

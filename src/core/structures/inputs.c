@@ -130,8 +130,6 @@ HRESULT inputs_describe(const struct weft_device *device, const char *where, con
                         struct build *out)
 {
     const struct structure_ops *ops = device->backend->structures;
-    if (!ops)
-        return FAIL(E_NOTIMPL, "%s: this adapter has no ray tracing", where);
     if ((uint32_t)inputs->Type > D3D12_RAYTRACING_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL)
         return FAIL(E_INVALIDARG, "%s: Type is %d; it must be TOP_LEVEL or BOTTOM_LEVEL", where, inputs->Type);
     if ((uint32_t)inputs->DescsLayout > D3D12_ELEMENTS_LAYOUT_ARRAY_OF_POINTERS)

@@ -74,7 +74,7 @@ static driver_identifier own_identifier(const struct structure_ops *ops)
 
 static D3D12_DRIVER_MATCHING_IDENTIFIER_STATUS match(const struct structure_ops *ops, const driver_identifier *other)
 {
-    if (!ops || memcmp(&other->DriverOpaqueGUID, &weft_guid, sizeof weft_guid) != 0)
+    if (memcmp(&other->DriverOpaqueGUID, &weft_guid, sizeof weft_guid) != 0)
         return D3D12_DRIVER_MATCHING_IDENTIFIER_UNRECOGNIZED;
     driver_identifier own = own_identifier(ops);
     return memcmp(other, &own, sizeof own) == 0 ? D3D12_DRIVER_MATCHING_IDENTIFIER_COMPATIBLE_WITH_DEVICE
