@@ -90,12 +90,14 @@ static void make_pipeline(struct frame *frame)
     static const D3D12_STATIC_SAMPLER_DESC sampler = { D3D12_FILTER_MIN_MAG_MIP_LINEAR, D3D12_TEXTURE_ADDRESS_MODE_WRAP,
                                                        D3D12_TEXTURE_ADDRESS_MODE_WRAP, D3D12_TEXTURE_ADDRESS_MODE_WRAP,
                                                        .MaxLOD = D3D12_FLOAT32_MAX };
-    const D3D12_ROOT_PARAMETER parameters[] = { ROOT_CBV(0), ROOT_CONSTANTS(1, 4), ROOT_TABLE(ROOT_RANGE(SRV, 0, 1, 0)) };
+    const D3D12_ROOT_PARAMETER parameters[] = { ROOT_CBV(0), ROOT_CONSTANTS(1, 4),
+                                                ROOT_TABLE(ROOT_RANGE(SRV, 0, 1, 0)) };
     struct client *client = frame->client;
-    frame->root = client_root_signature(client, &(D3D12_ROOT_SIGNATURE_DESC){ COUNT(parameters), parameters, 1, &sampler,
-                                             D3D12_ROOT_SIGNATURE_FLAG_ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT });
-    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc =
-        client_graphics_desc(frame->root, bench_shader(client, "draw.vs"), bench_shader(client, "draw.ps"), PICTURE_FORMAT);
+    frame->root = client_root_signature(
+        client, &(D3D12_ROOT_SIGNATURE_DESC){ COUNT(parameters), parameters, 1, &sampler,
+                                              D3D12_ROOT_SIGNATURE_FLAG_ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT });
+    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = client_graphics_desc(frame->root, bench_shader(client, "draw.vs"),
+                                                                   bench_shader(client, "draw.ps"), PICTURE_FORMAT);
     client_test_depth(&desc, DXGI_FORMAT_D32_FLOAT, D3D12_COMPARISON_FUNC_LESS);
     desc.InputLayout = (D3D12_INPUT_LAYOUT_DESC){ elements, COUNT(elements) };
     desc.SampleDesc.Count = frame->way.samples;
@@ -110,8 +112,9 @@ static void make_resources(struct frame *frame, const struct vertex *vertices, c
     D3D12_RESOURCE_DESC desc = client_texture_desc(DXGI_FORMAT_R8G8B8A8_UNORM, TEXTURE_SIZE, TEXTURE_SIZE, 0);
     desc.MipLevels = TEXTURE_LEVELS;
     frame->texture = client_descriptors(client, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV, 1);
-    ID3D12Device5_CreateShaderResourceView(client->device,
-        client_texture(client, &desc, texels, D3D12_RESOURCE_STATE_PIXEL_SHADER_RESOURCE), NULL, frame->texture.cpu);
+    ID3D12Device5_CreateShaderResourceView(
+        client->device, client_texture(client, &desc, texels, D3D12_RESOURCE_STATE_PIXEL_SHADER_RESOURCE), NULL,
+        frame->texture.cpu);
     frame->constants = client_upload_buffer(client, &constants, sizeof constants);
     frame->vertices = client_vertices(client, vertices, bench->workload->vertex_count, sizeof *vertices);
     frame->indices = client_indices(client, bench->workload->indices, 3 * bench->workload->triangle_count);
@@ -158,10 +161,10 @@ static double draw_in_pass(void *context)
     D3D12_RENDER_PASS_DEPTH_STENCIL_DESC depth = client_pass_depth(frame->depth, 1);
     depth.DepthEndingAccess.Type = D3D12_RENDER_PASS_ENDING_ACCESS_TYPE_DISCARD;
     if (frame->way.samples > 1)
-        color.EndingAccess = (D3D12_RENDER_PASS_ENDING_ACCESS){
-            D3D12_RENDER_PASS_ENDING_ACCESS_TYPE_RESOLVE,
-            .Resolve = { frame->color.resource, frame->picture.resource, 1, &whole, PICTURE_FORMAT, D3D12_RESOLVE_MODE_AVERAGE }
-        };
+        color.EndingAccess =
+            (D3D12_RENDER_PASS_ENDING_ACCESS){ D3D12_RENDER_PASS_ENDING_ACCESS_TYPE_RESOLVE,
+                                               .Resolve = { frame->color.resource, frame->picture.resource, 1, &whole,
+                                                            PICTURE_FORMAT, D3D12_RESOLVE_MODE_AVERAGE } };
     ID3D12GraphicsCommandList4_BeginRenderPass(frame->client->list, 1, &color, &depth, 0);
     record_draws(frame);
     ID3D12GraphicsCommandList4_EndRenderPass(frame->client->list);
@@ -178,7 +181,8 @@ static double draw_without_pass(void *context)
     record_draws(frame);
     if (frame->way.samples > 1) {
         client_transition(list, frame->color.resource, frame->color.state, D3D12_RESOURCE_STATE_RESOLVE_SOURCE);
-        ID3D12GraphicsCommandList4_ResolveSubresource(list, frame->picture.resource, 0, frame->color.resource, 0, PICTURE_FORMAT);
+        ID3D12GraphicsCommandList4_ResolveSubresource(list, frame->picture.resource, 0, frame->color.resource, 0,
+                                                      PICTURE_FORMAT);
         client_transition(list, frame->color.resource, D3D12_RESOURCE_STATE_RESOLVE_SOURCE, frame->color.state);
     }
     return client_submit(frame->client);
@@ -201,7 +205,7 @@ static void draw_row(struct bench *bench, struct way way)
     bench_report(bench, result);
 }
 
-#define DRAW_ROW(identifier, title, place, ...)                                             \
+#define DRAW_ROW(identifier, title, place, ...)                                                   \
     static void identifier(struct bench *bench) { draw_row(bench, (struct way){ __VA_ARGS__ }); } \
     ROW(identifier, .name = title, .unit = "frames/s", .order = place, .per_scene = true, .run = identifier)
 

@@ -52,9 +52,10 @@ static ID3D12PipelineState *make_pipeline(const struct squares *squares, uint32_
     struct client *client = squares->client;
     enum part part = squares->part;
     const char *pixel = part == PART_ORDERED ? "stages.ordered" : part == PART_DISCARD ? "stages.cut" : "stages.pixel";
-    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc =
-        client_graphics_desc(squares->root, bench_shader(client, "stages.sprite"), bench_shader(client, pixel), PICTURE_FORMAT);
-    client_test_depth(&desc, DXGI_FORMAT_D32_FLOAT, part == PART_BLEND ? D3D12_COMPARISON_FUNC_ALWAYS : D3D12_COMPARISON_FUNC_LESS);
+    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = client_graphics_desc(squares->root, bench_shader(client, "stages.sprite"),
+                                                                   bench_shader(client, pixel), PICTURE_FORMAT);
+    client_test_depth(&desc, DXGI_FORMAT_D32_FLOAT,
+                      part == PART_BLEND ? D3D12_COMPARISON_FUNC_ALWAYS : D3D12_COMPARISON_FUNC_LESS);
     desc.DepthStencilState.DepthEnable = part != PART_BOUNDS;
     desc.SampleDesc.Count = samples;
     desc.RasterizerState.ConservativeRaster = part == PART_CONSERVATIVE;
@@ -74,7 +75,8 @@ static ID3D12PipelineState *make_pipeline(const struct squares *squares, uint32_
         desc.PrimitiveTopologyType = D3D12_PRIMITIVE_TOPOLOGY_TYPE_PATCH;
     }
     if (part == PART_VIEWS || part == PART_BOUNDS)
-        return client_stream_pipeline(client, &desc, (D3D12_VIEW_INSTANCING_DESC){ part == PART_VIEWS ? VIEWS : 0, layers }, part == PART_BOUNDS);
+        return client_stream_pipeline(
+            client, &desc, (D3D12_VIEW_INSTANCING_DESC){ part == PART_VIEWS ? VIEWS : 0, layers }, part == PART_BOUNDS);
     return client_graphics_pipeline(client, &desc);
 }
 
@@ -88,14 +90,16 @@ static void prepare(struct squares *squares)
     struct client *client = squares->client;
     uint32_t width = squares->bench->width, height = squares->bench->height;
     uint32_t samples = squares->part == PART_SAMPLE_POSITIONS ? 4 : 1, layers = squares->part == PART_VIEWS ? VIEWS : 1;
-    squares->root = ROOT_SIGNATURE(client, D3D12_ROOT_SIGNATURE_FLAG_ALLOW_STREAM_OUTPUT, ROOT_CONSTANTS(0, 4), ROOT_UAV(0));
+    squares->root =
+        ROOT_SIGNATURE(client, D3D12_ROOT_SIGNATURE_FLAG_ALLOW_STREAM_OUTPUT, ROOT_CONSTANTS(0, 4), ROOT_UAV(0));
     squares->pipeline = make_pipeline(squares, samples);
     squares->color = client_target(client, PICTURE_FORMAT, width, height, samples, layers);
     squares->depth = client_target(client, DXGI_FORMAT_D32_FLOAT, width, height, samples, layers);
     squares->picture = samples > 1 ? client_target(client, PICTURE_FORMAT, width, height, 1, 1) : squares->color;
     squares->buffer = client_buffer(client, NULL, buffer_bytes(squares) + 8);
     squares->zero = client_buffer(client, NULL, 8);
-    CHECK(client, ID3D12Device5_CreateQueryHeap(client->device, (&(D3D12_QUERY_HEAP_DESC){ D3D12_QUERY_HEAP_TYPE_OCCLUSION, QUERIES }),
+    CHECK(client, ID3D12Device5_CreateQueryHeap(client->device,
+                                                (&(D3D12_QUERY_HEAP_DESC){ D3D12_QUERY_HEAP_TYPE_OCCLUSION, QUERIES }),
                                                 &IID_ID3D12QueryHeap, (void **)&squares->queries));
     client_own(client, squares->queries);
 }
@@ -114,7 +118,8 @@ static void record_state(const struct squares *squares)
     if (squares->part == PART_STREAM_OUTPUT) {
         ID3D12GraphicsCommandList4_CopyBufferRegion(list, squares->buffer, bytes, squares->zero, 0, 8);
         client_transition(list, squares->buffer, D3D12_RESOURCE_STATE_COPY_DEST, D3D12_RESOURCE_STATE_STREAM_OUT);
-        ID3D12GraphicsCommandList4_SOSetTargets(list, 0, 1, (&(D3D12_STREAM_OUTPUT_BUFFER_VIEW){ address, bytes, address + bytes }));
+        ID3D12GraphicsCommandList4_SOSetTargets(
+            list, 0, 1, (&(D3D12_STREAM_OUTPUT_BUFFER_VIEW){ address, bytes, address + bytes }));
     }
     if (squares->part == PART_SAMPLE_POSITIONS)
         ID3D12GraphicsCommandList4_SetSamplePositions(list, 4, 1, positions);
@@ -122,7 +127,8 @@ static void record_state(const struct squares *squares)
     ID3D12GraphicsCommandList4_ClearDepthStencilView(list, squares->depth.view, D3D12_CLEAR_FLAG_DEPTH, 1, 0, 0, NULL);
     if (squares->part == PART_BOUNDS) {
         const D3D12_RECT left = { 0, 0, bench->width / 2, bench->height };
-        ID3D12GraphicsCommandList4_ClearDepthStencilView(list, squares->depth.view, D3D12_CLEAR_FLAG_DEPTH, 0, 0, 1, &left);
+        ID3D12GraphicsCommandList4_ClearDepthStencilView(list, squares->depth.view, D3D12_CLEAR_FLAG_DEPTH, 0, 0, 1,
+                                                         &left);
         ID3D12GraphicsCommandList4_OMSetDepthBounds(list, 0.25f, 1);
     }
     ID3D12GraphicsCommandList4_OMSetRenderTargets(list, 1, &squares->color.view, FALSE, &squares->depth.view);
@@ -131,8 +137,10 @@ static void record_state(const struct squares *squares)
     ID3D12GraphicsCommandList4_SetPipelineState(list, squares->pipeline);
     ID3D12GraphicsCommandList4_SetGraphicsRoot32BitConstants(list, 0, 4, &constants, 0);
     ID3D12GraphicsCommandList4_SetGraphicsRootUnorderedAccessView(list, 1, address);
-    ID3D12GraphicsCommandList4_IASetPrimitiveTopology(list, squares->part == PART_GEOMETRY ? D3D_PRIMITIVE_TOPOLOGY_POINTLIST
-        : squares->part == PART_TESSELLATION ? D3D_PRIMITIVE_TOPOLOGY_1_CONTROL_POINT_PATCHLIST : D3D_PRIMITIVE_TOPOLOGY_TRIANGLESTRIP);
+    ID3D12GraphicsCommandList4_IASetPrimitiveTopology(
+        list, squares->part == PART_GEOMETRY       ? D3D_PRIMITIVE_TOPOLOGY_POINTLIST
+              : squares->part == PART_TESSELLATION ? D3D_PRIMITIVE_TOPOLOGY_1_CONTROL_POINT_PATCHLIST
+                                                   : D3D_PRIMITIVE_TOPOLOGY_TRIANGLESTRIP);
 }
 
 static void record_queries(const struct squares *squares)
@@ -145,7 +153,8 @@ static void record_queries(const struct squares *squares)
         ID3D12GraphicsCommandList4_DrawInstanced(list, 4, each, 0, 0);
         ID3D12GraphicsCommandList4_EndQuery(list, squares->queries, D3D12_QUERY_TYPE_OCCLUSION, i);
     }
-    ID3D12GraphicsCommandList4_ResolveQueryData(list, squares->queries, D3D12_QUERY_TYPE_OCCLUSION, 0, QUERIES, squares->buffer, 0);
+    ID3D12GraphicsCommandList4_ResolveQueryData(list, squares->queries, D3D12_QUERY_TYPE_OCCLUSION, 0, QUERIES,
+                                                squares->buffer, 0);
 }
 
 static void record_patches(const struct squares *squares)
@@ -162,7 +171,8 @@ static void record_resolve(const struct squares *squares)
     const struct client_target *from = &squares->color, *to = &squares->picture;
     client_transition(list, from->resource, from->state, D3D12_RESOURCE_STATE_RESOLVE_SOURCE);
     client_transition(list, to->resource, to->state, D3D12_RESOURCE_STATE_RESOLVE_DEST);
-    ID3D12GraphicsCommandList4_ResolveSubresourceRegion(list, to->resource, 0, 0, 0, from->resource, 0, NULL, PICTURE_FORMAT, D3D12_RESOLVE_MODE_MAX);
+    ID3D12GraphicsCommandList4_ResolveSubresourceRegion(list, to->resource, 0, 0, 0, from->resource, 0, NULL,
+                                                        PICTURE_FORMAT, D3D12_RESOLVE_MODE_MAX);
     client_transition(list, from->resource, D3D12_RESOURCE_STATE_RESOLVE_SOURCE, from->state);
     client_transition(list, to->resource, D3D12_RESOURCE_STATE_RESOLVE_DEST, to->state);
 }
@@ -200,7 +210,7 @@ static void stage_row(struct bench *bench, enum part part)
     bench_report(bench, result);
 }
 
-#define STAGE_ROW(part, title)                                                 \
+#define STAGE_ROW(part, title)                                                     \
     static void run_##part(struct bench *bench) { stage_row(bench, PART_##part); } \
     ROW(part, .name = title, .unit = "frames/s", .order = 410 + PART_##part, .run = run_##part)
 

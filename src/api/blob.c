@@ -10,7 +10,8 @@ static void *METHOD blob_GetBufferPointer(struct blob *blob) { return blob->data
 static SIZE_T METHOD blob_GetBufferSize(struct blob *blob) { return blob->size; }
 static void blob_destroy(struct object *object) { free(((struct blob *)object)->data); }
 
-static const ID3D10BlobVtbl blob_vtbl = { COM_UNKNOWN_SLOTS, COM_SLOT(blob, GetBufferPointer), COM_SLOT(blob, GetBufferSize) };
+static const ID3D10BlobVtbl blob_vtbl = { COM_UNKNOWN_SLOTS, COM_SLOT(blob, GetBufferPointer),
+                                          COM_SLOT(blob, GetBufferSize) };
 static const struct object_class blob_class = {
     "ID3DBlob", &blob_vtbl, sizeof(struct blob), blob_destroy, .iids = { &IID_ID3D10Blob },
 };

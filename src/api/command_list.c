@@ -45,9 +45,11 @@ uint64_t list_buffer_address(struct command_list *list, const char *call, const 
         return LIST_FAIL(list, call, "the %s, %s, is no buffer of this device", role, OBJECT_NAME(resource));
     uint64_t width = resource->core->desc.Width;
     if (offset % alignment)
-        return LIST_FAIL(list, call, "the offset into the %s is %llu; it must be a multiple of %u", role, (unsigned long long)offset, alignment);
+        return LIST_FAIL(list, call, "the offset into the %s is %llu; it must be a multiple of %u", role,
+                         (unsigned long long)offset, alignment);
     if (offset > width || size > width - offset)
-        return LIST_FAIL(list, call, "%llu bytes at offset %llu do not fit the %s, %s, which has %llu", (unsigned long long)size,
-                         (unsigned long long)offset, role, OBJECT_NAME(resource), (unsigned long long)width);
+        return LIST_FAIL(list, call, "%llu bytes at offset %llu do not fit the %s, %s, which has %llu",
+                         (unsigned long long)size, (unsigned long long)offset, role, OBJECT_NAME(resource),
+                         (unsigned long long)width);
     return resource->core->address + offset;
 }

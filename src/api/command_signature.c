@@ -14,7 +14,10 @@ static void signature_destroy(struct object *object) { counted_drop(((struct sig
 
 static const ID3D12CommandSignatureVtbl signature_vtbl = { COM_DEVICE_CHILD_SLOTS };
 static const struct object_class signature_class = {
-    "ID3D12CommandSignature", &signature_vtbl, sizeof(struct signature_object), signature_destroy,
+    "ID3D12CommandSignature",
+    &signature_vtbl,
+    sizeof(struct signature_object),
+    signature_destroy,
     .iids = { &IID_ID3D12CommandSignature, &IID_ID3D12Pageable },
 };
 
@@ -38,14 +41,18 @@ void METHOD list_ExecuteIndirect(struct command_list *list, ID3D12CommandSignatu
                                  ID3D12Resource *count_buffer, UINT64 count_buffer_offset)
 {
     static const char call[] = "ExecuteIndirect";
-    static const char *const kinds[] = { [PIPELINE_COMPUTE] = "compute", [PIPELINE_GRAPHICS] = "graphics", [PIPELINE_RAYS] = "ray tracing" };
+    static const char *const kinds[] = {
+        [PIPELINE_COMPUTE] = "compute", [PIPELINE_GRAPHICS] = "graphics", [PIPELINE_RAYS] = "ray tracing"
+    };
     const struct signature_object *object = object_from(command_signature, &signature_class);
     if (!object) {
         LIST_FAIL(list, call, "the signature is no command signature");
         return;
     }
     struct command_signature *signature = object->core;
-    if (!list_accepts(list, call, ON_DIRECT | ON_BUNDLE | (signature->kind == PIPELINE_GRAPHICS ? IN_PASS : ON_COMPUTE)) || !max_command_count)
+    if (!list_accepts(list, call,
+                      ON_DIRECT | ON_BUNDLE | (signature->kind == PIPELINE_GRAPHICS ? IN_PASS : ON_COMPUTE)) ||
+        !max_command_count)
         return;
     if (!list->state.pipeline || list->state.pipeline->kind != signature->kind) {
         LIST_FAIL(list, call, "%s needs a %s pipeline to be set", OBJECT_NAME(object), kinds[signature->kind]);
@@ -54,7 +61,8 @@ void METHOD list_ExecuteIndirect(struct command_list *list, ID3D12CommandSignatu
     /* With a count buffer, programs pass a loose maximum; the true count is checked when it is read. */
     uint64_t size = count_buffer ? 0 : (max_command_count - 1ull) * signature->stride + signature->command_bytes;
     struct indirect indirect = { signature, max_command_count };
-    if (!(indirect.arguments = list_buffer_address(list, call, "argument buffer", argument_buffer, argument_buffer_offset, size, 4)))
+    if (!(indirect.arguments =
+              list_buffer_address(list, call, "argument buffer", argument_buffer, argument_buffer_offset, size, 4)))
         return;
     indirect.argument_bytes = resource_from(argument_buffer)->core->desc.Width - argument_buffer_offset;
     if (count_buffer)

@@ -14,7 +14,8 @@ struct factory {
 
 static D3D12_DEVICE_CONFIGURATION_DESC describe(bool debug)
 {
-    return (D3D12_DEVICE_CONFIGURATION_DESC){ debug ? D3D12_DEVICE_FLAG_DEBUG_LAYER_ENABLED : 0, .SDKVersion = D3D12_SDK_VERSION };
+    return (D3D12_DEVICE_CONFIGURATION_DESC){ debug ? D3D12_DEVICE_FLAG_DEBUG_LAYER_ENABLED : 0,
+                                              .SDKVersion = D3D12_SDK_VERSION };
 }
 
 static COM_RETURNING(D3D12_DEVICE_CONFIGURATION_DESC, device_GetDesc, struct facet *facet)
@@ -32,20 +33,26 @@ static HRESULT METHOD configuration_GetEnabledExperimentalFeatures(struct facet 
     return count ? FAIL(E_INVALIDARG, "GetEnabledExperimentalFeatures: there are none, so the count must be 0") : S_OK;
 }
 
-static HRESULT METHOD configuration_SerializeVersionedRootSignature(struct facet *facet, const D3D12_VERSIONED_ROOT_SIGNATURE_DESC *desc, ID3DBlob **out, ID3DBlob **error)
+static HRESULT METHOD configuration_SerializeVersionedRootSignature(struct facet *facet,
+                                                                    const D3D12_VERSIONED_ROOT_SIGNATURE_DESC *desc,
+                                                                    ID3DBlob **out, ID3DBlob **error)
 {
     return D3D12SerializeVersionedRootSignature(desc, out, error);
 }
 
-static HRESULT METHOD configuration_CreateVersionedRootSignatureDeserializer(struct facet *facet, const void *blob, SIZE_T size, REFIID iid, void **out)
+static HRESULT METHOD configuration_CreateVersionedRootSignatureDeserializer(struct facet *facet, const void *blob,
+                                                                             SIZE_T size, REFIID iid, void **out)
 {
     return D3D12CreateVersionedRootSignatureDeserializer(blob, size, iid, out);
 }
 
-#define CONFIGURATION_SLOTS COM_FACET_SLOTS, COM_SLOT(configuration, GetEnabledExperimentalFeatures), \
-    COM_SLOT(configuration, SerializeVersionedRootSignature), COM_SLOT(configuration, CreateVersionedRootSignatureDeserializer)
+#define CONFIGURATION_SLOTS                                                   \
+    COM_FACET_SLOTS, COM_SLOT(configuration, GetEnabledExperimentalFeatures), \
+        COM_SLOT(configuration, SerializeVersionedRootSignature),             \
+        COM_SLOT(configuration, CreateVersionedRootSignatureDeserializer)
 const ID3D12DeviceConfigurationVtbl device_configuration_vtbl = { CONFIGURATION_SLOTS, COM_SLOT(device, GetDesc) };
-static const ID3D12DeviceConfigurationVtbl factory_configuration_vtbl = { CONFIGURATION_SLOTS, COM_SLOT(factory, GetDesc) };
+static const ID3D12DeviceConfigurationVtbl factory_configuration_vtbl = { CONFIGURATION_SLOTS,
+                                                                          COM_SLOT(factory, GetDesc) };
 
 /* ID3D12DeviceFactory. */
 
@@ -75,12 +82,14 @@ static HRESULT METHOD factory_GetConfigurationInterface(struct factory *factory,
     return configuration_create(factory, clsid, iid, out);
 }
 
-static HRESULT METHOD factory_EnableExperimentalFeatures(struct factory *factory, UINT count, const IID *features, void *structs, UINT *sizes)
+static HRESULT METHOD factory_EnableExperimentalFeatures(struct factory *factory, UINT count, const IID *features,
+                                                         void *structs, UINT *sizes)
 {
     return D3D12EnableExperimentalFeatures(count, features, structs, sizes);
 }
 
-static HRESULT METHOD factory_CreateDevice(struct factory *factory, IUnknown *adapter, D3D_FEATURE_LEVEL level, REFIID iid, void **out)
+static HRESULT METHOD factory_CreateDevice(struct factory *factory, IUnknown *adapter, D3D_FEATURE_LEVEL level,
+                                           REFIID iid, void **out)
 {
     return device_create(adapter, level, (struct device_request){ factory->debug, .independent = true }, iid, out);
 }
@@ -93,12 +102,21 @@ static void *factory_interface(struct object *object, REFIID iid)
 }
 
 static const ID3D12DeviceFactoryVtbl factory_vtbl = {
-    COM_UNKNOWN_SLOTS, COM_SLOT(factory, InitializeFromGlobalState), COM_SLOT(factory, ApplyToGlobalState),
-    COM_SLOT(factory, SetFlags), COM_SLOT(factory, GetFlags), COM_SLOT(factory, GetConfigurationInterface),
-    COM_SLOT(factory, EnableExperimentalFeatures), COM_SLOT(factory, CreateDevice),
+    COM_UNKNOWN_SLOTS,
+    COM_SLOT(factory, InitializeFromGlobalState),
+    COM_SLOT(factory, ApplyToGlobalState),
+    COM_SLOT(factory, SetFlags),
+    COM_SLOT(factory, GetFlags),
+    COM_SLOT(factory, GetConfigurationInterface),
+    COM_SLOT(factory, EnableExperimentalFeatures),
+    COM_SLOT(factory, CreateDevice),
 };
 static const struct object_class factory_class = {
-    "ID3D12DeviceFactory", &factory_vtbl, sizeof(struct factory), .other_interface = factory_interface, .iids = { &IID_ID3D12DeviceFactory },
+    "ID3D12DeviceFactory",
+    &factory_vtbl,
+    sizeof(struct factory),
+    .other_interface = factory_interface,
+    .iids = { &IID_ID3D12DeviceFactory },
 };
 
 /* ID3D12SDKConfiguration. weft is the only runtime, whichever the program names. */
@@ -106,16 +124,23 @@ static const struct object_class factory_class = {
 static HRESULT METHOD sdk_SetSDKVersion(struct object *sdk, UINT version, const char *path) { return S_OK; }
 static void METHOD sdk_FreeUnusedSDKs(struct object *sdk) {}
 
-static HRESULT METHOD sdk_CreateDeviceFactory(struct object *sdk, UINT version, const char *path, REFIID iid, void **out)
+static HRESULT METHOD sdk_CreateDeviceFactory(struct object *sdk, UINT version, const char *path, REFIID iid,
+                                              void **out)
 {
     return configuration_create(NULL, &CLSID_D3D12DeviceFactory, iid, out);
 }
 
 static const ID3D12SDKConfiguration1Vtbl sdk_vtbl = {
-    COM_UNKNOWN_SLOTS, COM_SLOT(sdk, SetSDKVersion), COM_SLOT(sdk, CreateDeviceFactory), COM_SLOT(sdk, FreeUnusedSDKs),
+    COM_UNKNOWN_SLOTS,
+    COM_SLOT(sdk, SetSDKVersion),
+    COM_SLOT(sdk, CreateDeviceFactory),
+    COM_SLOT(sdk, FreeUnusedSDKs),
 };
 static const struct object_class sdk_class = {
-    "ID3D12SDKConfiguration", &sdk_vtbl, sizeof(struct object), .iids = { &IID_ID3D12SDKConfiguration, &IID_ID3D12SDKConfiguration1 },
+    "ID3D12SDKConfiguration",
+    &sdk_vtbl,
+    sizeof(struct object),
+    .iids = { &IID_ID3D12SDKConfiguration, &IID_ID3D12SDKConfiguration1 },
 };
 
 /* Programs ask for more data on a removal and for instrumented shaders. Both are always on: a removal is explained in
@@ -126,15 +151,22 @@ static BOOL METHOD tools_ShaderInstrumentationEnabled(struct object *tools) { re
 #define ALWAYS_ON(name) .name = (void *)always_on
 
 static const ID3D12DeviceRemovedExtendedDataSettings1Vtbl removal_vtbl = {
-    COM_UNKNOWN_SLOTS, ALWAYS_ON(SetAutoBreadcrumbsEnablement), ALWAYS_ON(SetPageFaultEnablement),
-    ALWAYS_ON(SetWatsonDumpEnablement), ALWAYS_ON(SetBreadcrumbContextEnablement),
+    COM_UNKNOWN_SLOTS,
+    ALWAYS_ON(SetAutoBreadcrumbsEnablement),
+    ALWAYS_ON(SetPageFaultEnablement),
+    ALWAYS_ON(SetWatsonDumpEnablement),
+    ALWAYS_ON(SetBreadcrumbContextEnablement),
 };
 static const struct object_class removal_class = {
-    "ID3D12DeviceRemovedExtendedDataSettings", &removal_vtbl, sizeof(struct object),
+    "ID3D12DeviceRemovedExtendedDataSettings",
+    &removal_vtbl,
+    sizeof(struct object),
     .iids = { &IID_ID3D12DeviceRemovedExtendedDataSettings, &IID_ID3D12DeviceRemovedExtendedDataSettings1 },
 };
-static const ID3D12ToolsVtbl tools_vtbl = { COM_UNKNOWN_SLOTS, ALWAYS_ON(EnableShaderInstrumentation), COM_SLOT(tools, ShaderInstrumentationEnabled) };
-static const struct object_class tools_class = { "ID3D12Tools", &tools_vtbl, sizeof(struct object), .iids = { &IID_ID3D12Tools } };
+static const ID3D12ToolsVtbl tools_vtbl = { COM_UNKNOWN_SLOTS, ALWAYS_ON(EnableShaderInstrumentation),
+                                            COM_SLOT(tools, ShaderInstrumentationEnabled) };
+static const struct object_class tools_class = { "ID3D12Tools", &tools_vtbl, sizeof(struct object),
+                                                 .iids = { &IID_ID3D12Tools } };
 
 static void switch_debug(struct object *owner, bool on)
 {

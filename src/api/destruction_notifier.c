@@ -14,7 +14,8 @@ struct destruction_callback {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static HRESULT METHOD notifier_RegisterDestructionCallback(struct facet *facet, PFN_DESTRUCTION_CALLBACK function, void *context, UINT *id)
+static HRESULT METHOD notifier_RegisterDestructionCallback(struct facet *facet, PFN_DESTRUCTION_CALLBACK function,
+                                                           void *context, UINT *id)
 {
     if (!function)
         return FAIL(DXGI_ERROR_INVALID_CALL, "RegisterDestructionCallback: the function is null");
@@ -46,7 +47,9 @@ static HRESULT METHOD notifier_UnregisterDestructionCallback(struct facet *facet
 }
 
 const ID3DDestructionNotifierVtbl destruction_notifier_vtbl = {
-    COM_FACET_SLOTS, COM_SLOT(notifier, RegisterDestructionCallback), COM_SLOT(notifier, UnregisterDestructionCallback),
+    COM_FACET_SLOTS,
+    COM_SLOT(notifier, RegisterDestructionCallback),
+    COM_SLOT(notifier, UnregisterDestructionCallback),
 };
 
 void destruction_notify(struct object *object)

@@ -14,14 +14,15 @@ struct device {
     struct device_debug *debug;
     struct facet configuration;
     bool independent;
-    struct device *next;     /* Among the process's devices. */
+    struct device *next; /* Among the process's devices. */
 };
 
 struct device_request {
     bool debug;
     bool independent; /* Otherwise the process's device for that adapter and those settings, if it still works. */
 };
-HRESULT device_create(IUnknown *adapter, D3D_FEATURE_LEVEL level, struct device_request request, REFIID iid, void **out);
+HRESULT device_create(IUnknown *adapter, D3D_FEATURE_LEVEL level, struct device_request request, REFIID iid,
+                      void **out);
 /* How a creation call begins: clears `out`, and fails on a removed device or a node that is not there. */
 HRESULT device_begin_create(struct device *device, const char *call, UINT node_mask, void **out);
 

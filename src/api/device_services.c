@@ -22,7 +22,8 @@ HRESULT METHOD device_Evict(struct device *device, UINT count, ID3D12Pageable *c
     return check_pageables("Evict", count, objects);
 }
 
-HRESULT METHOD device_SetResidencyPriority(struct device *device, UINT count, ID3D12Pageable *const *objects, const D3D12_RESIDENCY_PRIORITY *priorities)
+HRESULT METHOD device_SetResidencyPriority(struct device *device, UINT count, ID3D12Pageable *const *objects,
+                                           const D3D12_RESIDENCY_PRIORITY *priorities)
 {
     return check_pageables("SetResidencyPriority", count, objects);
 }
@@ -30,7 +31,8 @@ HRESULT METHOD device_SetResidencyPriority(struct device *device, UINT count, ID
 HRESULT METHOD device_EnqueueMakeResident(struct device *device, D3D12_RESIDENCY_FLAGS flags, UINT count,
                                           ID3D12Pageable *const *objects, ID3D12Fence *fence, UINT64 value)
 {
-    HRESULT hr = fence_from(fence) ? check_pageables("EnqueueMakeResident", count, objects) : FAIL(E_INVALIDARG, "EnqueueMakeResident needs a fence to signal");
+    HRESULT hr = fence_from(fence) ? check_pageables("EnqueueMakeResident", count, objects)
+                                   : FAIL(E_INVALIDARG, "EnqueueMakeResident needs a fence to signal");
     if (SUCCEEDED(hr))
         weft_fence_signal(fence_from(fence), value);
     return hr;
@@ -58,12 +60,16 @@ static HRESULT refuse(const char *call, void **out)
     return FAIL(DXGI_ERROR_UNSUPPORTED, "%s is not supported", call);
 }
 
-HRESULT METHOD device_CreateProtectedResourceSession(struct device *device, const D3D12_PROTECTED_RESOURCE_SESSION_DESC *desc, REFIID iid, void **out)
+HRESULT METHOD device_CreateProtectedResourceSession(struct device *device,
+                                                     const D3D12_PROTECTED_RESOURCE_SESSION_DESC *desc, REFIID iid,
+                                                     void **out)
 {
     return refuse("CreateProtectedResourceSession", out);
 }
 
-HRESULT METHOD device_CreateProtectedResourceSession1(struct device *device, const D3D12_PROTECTED_RESOURCE_SESSION_DESC1 *desc, REFIID iid, void **out)
+HRESULT METHOD device_CreateProtectedResourceSession1(struct device *device,
+                                                      const D3D12_PROTECTED_RESOURCE_SESSION_DESC1 *desc, REFIID iid,
+                                                      void **out)
 {
     return refuse("CreateProtectedResourceSession1", out);
 }
@@ -73,12 +79,14 @@ HRESULT METHOD device_CreateLifetimeTracker(struct device *device, ID3D12Lifetim
     return refuse("CreateLifetimeTracker", out);
 }
 
-HRESULT METHOD device_CreateShaderCacheSession(struct device *device, const D3D12_SHADER_CACHE_SESSION_DESC *desc, REFIID iid, void **out)
+HRESULT METHOD device_CreateShaderCacheSession(struct device *device, const D3D12_SHADER_CACHE_SESSION_DESC *desc,
+                                               REFIID iid, void **out)
 {
     return refuse("CreateShaderCacheSession", out);
 }
 
-HRESULT METHOD device_ShaderCacheControl(struct device *device, D3D12_SHADER_CACHE_KIND_FLAGS kinds, D3D12_SHADER_CACHE_CONTROL_FLAGS control)
+HRESULT METHOD device_ShaderCacheControl(struct device *device, D3D12_SHADER_CACHE_KIND_FLAGS kinds,
+                                         D3D12_SHADER_CACHE_CONTROL_FLAGS control)
 {
     return refuse("ShaderCacheControl", NULL);
 }

@@ -2,13 +2,15 @@
 #include "api/configuration.h"
 #include "api/device.h"
 
-EXPORT HRESULT WINAPI D3D12CreateDevice(IUnknown *pAdapter, D3D_FEATURE_LEVEL MinimumFeatureLevel, REFIID riid, void **ppDevice)
+EXPORT HRESULT WINAPI D3D12CreateDevice(IUnknown *pAdapter, D3D_FEATURE_LEVEL MinimumFeatureLevel, REFIID riid,
+                                        void **ppDevice)
 {
     return device_create(pAdapter, MinimumFeatureLevel, (struct device_request){ 0 }, riid, ppDevice);
 }
 
 /* Unsigned shaders, which is all that programs ask for here, are always accepted. */
-EXPORT HRESULT WINAPI D3D12EnableExperimentalFeatures(UINT NumFeatures, const IID *pIIDs, void *pConfigurationStructs, UINT *pConfigurationStructSizes)
+EXPORT HRESULT WINAPI D3D12EnableExperimentalFeatures(UINT NumFeatures, const IID *pIIDs, void *pConfigurationStructs,
+                                                      UINT *pConfigurationStructSizes)
 {
     for (UINT i = 0; i < NumFeatures; i++)
         if (!pIIDs || !same_guid(&pIIDs[i], &D3D12ExperimentalShaderModels))

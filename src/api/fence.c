@@ -8,7 +8,8 @@ struct fence_object {
     D3D12_FENCE_FLAGS flags;
 };
 
-static HRESULT notify(const char *call, struct fence *const *fences, const UINT64 *values, UINT count, UINT needed, HANDLE handle)
+static HRESULT notify(const char *call, struct fence *const *fences, const UINT64 *values, UINT count, UINT needed,
+                      HANDLE handle)
 {
     struct event *event = NULL;
     HRESULT hr = handle ? abi_event_open(handle, call, &event) : S_OK;
@@ -35,11 +36,14 @@ static HRESULT METHOD fence_Signal(struct fence_object *fence, UINT64 value)
 static void fence_destroy(struct object *object) { counted_drop(((struct fence_object *)object)->core); }
 
 static const ID3D12Fence1Vtbl fence_vtbl = {
-    COM_DEVICE_CHILD_SLOTS, COM_SLOT(fence, GetCompletedValue), COM_SLOT(fence, SetEventOnCompletion),
+    COM_DEVICE_CHILD_SLOTS,  COM_SLOT(fence, GetCompletedValue), COM_SLOT(fence, SetEventOnCompletion),
     COM_SLOT(fence, Signal), COM_SLOT(fence, GetCreationFlags),
 };
 static const struct object_class fence_class = {
-    "ID3D12Fence", &fence_vtbl, sizeof(struct fence_object), fence_destroy,
+    "ID3D12Fence",
+    &fence_vtbl,
+    sizeof(struct fence_object),
+    fence_destroy,
     .iids = { &IID_ID3D12Fence, &IID_ID3D12Fence1, &IID_ID3D12Pageable },
 };
 
@@ -49,7 +53,8 @@ struct fence *fence_from(const ID3D12Fence *fence)
     return object ? object->core : NULL;
 }
 
-HRESULT METHOD device_CreateFence(struct device *device, UINT64 initial_value, D3D12_FENCE_FLAGS flags, REFIID iid, void **out)
+HRESULT METHOD device_CreateFence(struct device *device, UINT64 initial_value, D3D12_FENCE_FLAGS flags, REFIID iid,
+                                  void **out)
 {
     clear_out(out);
     struct fence_object *fence = object_new(device, &fence_class);
@@ -79,8 +84,9 @@ HRESULT METHOD device_SetEventOnMultipleFenceCompletion(struct device *device, I
     return hr;
 }
 
-HRESULT METHOD device_CreateSharedHandle(struct device *device, ID3D12DeviceChild *object, const SECURITY_ATTRIBUTES *attributes,
-                                         DWORD access, LPCWSTR name, HANDLE *handle)
+HRESULT METHOD device_CreateSharedHandle(struct device *device, ID3D12DeviceChild *object,
+                                         const SECURITY_ATTRIBUTES *attributes, DWORD access, LPCWSTR name,
+                                         HANDLE *handle)
 {
     static const char call[] = "CreateSharedHandle";
     clear_out(handle);
@@ -88,7 +94,8 @@ HRESULT METHOD device_CreateSharedHandle(struct device *device, ID3D12DeviceChil
     if (!object || !handle)
         return FAIL(E_INVALIDARG, "%s: the object or the place for the handle is null", call);
     if (!fence || name)
-        return FAIL(E_NOTIMPL, "%s on %s: only fences can be shared, and only without a name", call, OBJECT_NAME(object));
+        return FAIL(E_NOTIMPL, "%s on %s: only fences can be shared, and only without a name", call,
+                    OBJECT_NAME(object));
     if (!(fence->flags & D3D12_FENCE_FLAG_SHARED))
         return FAIL(E_INVALIDARG, "%s: %s was not created with D3D12_FENCE_FLAG_SHARED", call, OBJECT_NAME(fence));
     int file;

@@ -15,7 +15,8 @@ void METHOD list_SetDescriptorHeaps(struct command_list *list, UINT count, ID3D1
         const struct descriptor_heap *heap = heaps ? descriptor_heap_from(heaps[i]) : NULL;
         const char *problem = !heap || heap->base.device != list->base.device ? "is no descriptor heap of this device"
                               : !heap->memory.address ? "was not created with D3D12_DESCRIPTOR_HEAP_FLAG_SHADER_VISIBLE"
-                              : addresses[heap->desc.Type] ? "is the second of its type" : NULL;
+                              : addresses[heap->desc.Type] ? "is the second of its type"
+                                                           : NULL;
         if (problem) {
             LIST_FAIL(list, call, "entry %u, %s, %s", i, OBJECT_NAME(heap), problem);
             return;
@@ -24,7 +25,8 @@ void METHOD list_SetDescriptorHeaps(struct command_list *list, UINT count, ID3D1
     }
     /* A bundle can only repeat its caller's heaps, or some of them. */
     if (list->type != D3D12_COMMAND_LIST_TYPE_BUNDLE)
-        weft_record_heaps(list->recorder, addresses[D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV], addresses[D3D12_DESCRIPTOR_HEAP_TYPE_SAMPLER]);
+        weft_record_heaps(list->recorder, addresses[D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV],
+                          addresses[D3D12_DESCRIPTOR_HEAP_TYPE_SAMPLER]);
 }
 
 static bool accepts(struct command_list *list, const char *call, bool graphics)
@@ -55,7 +57,8 @@ static void change_root(struct command_list *list, const struct root_change *cha
     if (!accepts(list, change->call, change->graphics))
         return;
     const struct root_signature *signature = *current_signature(list, change->graphics);
-    bool inherited = !signature && list->type == D3D12_COMMAND_LIST_TYPE_BUNDLE && change->word_count <= D3D12_MAX_ROOT_COST;
+    bool inherited =
+        !signature && list->type == D3D12_COMMAND_LIST_TYPE_BUNDLE && change->word_count <= D3D12_MAX_ROOT_COST;
     HRESULT hr = inherited ? S_OK : weft_root_change_check(change, signature);
     if (FAILED(hr))
         list_fail(list, hr);
@@ -66,24 +69,39 @@ static void change_root(struct command_list *list, const struct root_change *cha
 }
 
 /* Each method has a Compute and a Graphics form. */
-#define CHANGE(kind, graphics, method, type, first_word, word_count, words) \
-    change_root(list, &(struct root_change){ "Set" #kind #method, graphics, D3D12_ROOT_PARAMETER_TYPE_##type, index, first_word, word_count }, words)
+#define CHANGE(kind, graphics, method, type, first_word, word_count, words)                                    \
+    change_root(list,                                                                                          \
+                &(struct root_change){ "Set" #kind #method, graphics, D3D12_ROOT_PARAMETER_TYPE_##type, index, \
+                                       first_word, word_count },                                               \
+                words)
 
-#define ROOT_DESCRIPTOR_METHOD(kind, graphics, method, type) \
+#define ROOT_DESCRIPTOR_METHOD(kind, graphics, method, type)                                                     \
     void METHOD list_Set##kind##method(struct command_list *list, UINT index, D3D12_GPU_VIRTUAL_ADDRESS address) \
-    { CHANGE(kind, graphics, method, type, 0, 2, &address); }
+    {                                                                                                            \
+        CHANGE(kind, graphics, method, type, 0, 2, &address);                                                    \
+    }
 
-#define ROOT_METHODS(kind, graphics) \
-    void METHOD list_Set##kind##RootSignature(struct command_list *list, ID3D12RootSignature *signature) \
-    { set_signature(list, "Set" #kind "RootSignature", graphics, signature); } \
-    void METHOD list_Set##kind##RootDescriptorTable(struct command_list *list, UINT index, D3D12_GPU_DESCRIPTOR_HANDLE table) \
-    { CHANGE(kind, graphics, RootDescriptorTable, DESCRIPTOR_TABLE, 0, 2, &table); } \
+#define ROOT_METHODS(kind, graphics)                                                                              \
+    void METHOD list_Set##kind##RootSignature(struct command_list *list, ID3D12RootSignature *signature)          \
+    {                                                                                                             \
+        set_signature(list, "Set" #kind "RootSignature", graphics, signature);                                    \
+    }                                                                                                             \
+    void METHOD list_Set##kind##RootDescriptorTable(struct command_list *list, UINT index,                        \
+                                                    D3D12_GPU_DESCRIPTOR_HANDLE table)                            \
+    {                                                                                                             \
+        CHANGE(kind, graphics, RootDescriptorTable, DESCRIPTOR_TABLE, 0, 2, &table);                              \
+    }                                                                                                             \
     void METHOD list_Set##kind##Root32BitConstant(struct command_list *list, UINT index, UINT value, UINT offset) \
-    { CHANGE(kind, graphics, Root32BitConstant, 32BIT_CONSTANTS, offset, 1, &value); } \
-    void METHOD list_Set##kind##Root32BitConstants(struct command_list *list, UINT index, UINT count, const void *values, UINT offset) \
-    { CHANGE(kind, graphics, Root32BitConstants, 32BIT_CONSTANTS, offset, count, values); } \
-    ROOT_DESCRIPTOR_METHOD(kind, graphics, RootConstantBufferView, CBV) \
-    ROOT_DESCRIPTOR_METHOD(kind, graphics, RootShaderResourceView, SRV) \
+    {                                                                                                             \
+        CHANGE(kind, graphics, Root32BitConstant, 32BIT_CONSTANTS, offset, 1, &value);                            \
+    }                                                                                                             \
+    void METHOD list_Set##kind##Root32BitConstants(struct command_list *list, UINT index, UINT count,             \
+                                                   const void *values, UINT offset)                               \
+    {                                                                                                             \
+        CHANGE(kind, graphics, Root32BitConstants, 32BIT_CONSTANTS, offset, count, values);                       \
+    }                                                                                                             \
+    ROOT_DESCRIPTOR_METHOD(kind, graphics, RootConstantBufferView, CBV)                                           \
+    ROOT_DESCRIPTOR_METHOD(kind, graphics, RootShaderResourceView, SRV)                                           \
     ROOT_DESCRIPTOR_METHOD(kind, graphics, RootUnorderedAccessView, UAV)
 
 ROOT_METHODS(Compute, false)

@@ -138,5 +138,5 @@ void METHOD list_ExecuteMetaCommand(struct command_list *list, ID3D12MetaCommand
 
 HRESULT device_check_meta_command(struct device *device, D3D12_FEATURE_DATA_QUERY_META_COMMAND *data)
 {
-    return weft_meta_query(device->core, data);
+    return weft_meta_query(data);
 }

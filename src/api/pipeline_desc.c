@@ -4,16 +4,22 @@
 #include "api/root_signature.h"
 #include "compiler/container.h"
 
-static D3D12_DEPTH_STENCILOP_DESC1 face_with_masks(const D3D12_DEPTH_STENCILOP_DESC *face, const D3D12_DEPTH_STENCIL_DESC *desc)
+static D3D12_DEPTH_STENCILOP_DESC1 face_with_masks(const D3D12_DEPTH_STENCILOP_DESC *face,
+                                                   const D3D12_DEPTH_STENCIL_DESC *desc)
 {
     return (D3D12_DEPTH_STENCILOP_DESC1){ face->StencilFailOp, face->StencilDepthFailOp, face->StencilPassOp,
-                                          face->StencilFunc, desc->StencilReadMask, desc->StencilWriteMask };
+                                          face->StencilFunc,   desc->StencilReadMask,    desc->StencilWriteMask };
 }
 
 static D3D12_DEPTH_STENCIL_DESC2 newest_depth_stencil(const D3D12_DEPTH_STENCIL_DESC *desc, BOOL bounds_test)
 {
-    return (D3D12_DEPTH_STENCIL_DESC2){ desc->DepthEnable, desc->DepthWriteMask, desc->DepthFunc, desc->StencilEnable,
-                                        face_with_masks(&desc->FrontFace, desc), face_with_masks(&desc->BackFace, desc), bounds_test };
+    return (D3D12_DEPTH_STENCIL_DESC2){ desc->DepthEnable,
+                                        desc->DepthWriteMask,
+                                        desc->DepthFunc,
+                                        desc->StencilEnable,
+                                        face_with_masks(&desc->FrontFace, desc),
+                                        face_with_masks(&desc->BackFace, desc),
+                                        bounds_test };
 }
 
 static void take_rasterizer(struct pipeline_desc *desc)
@@ -33,32 +39,41 @@ static void take_rasterizer1(struct pipeline_desc *desc, const D3D12_RASTERIZER_
 static void take_rasterizer2(struct pipeline_desc *desc, const D3D12_RASTERIZER_DESC2 *from)
 {
     D3D12_LINE_RASTERIZATION_MODE lines = from->LineRasterizationMode;
-    take_rasterizer1(desc, &(D3D12_RASTERIZER_DESC1){ from->FillMode, from->CullMode, from->FrontCounterClockwise, from->DepthBias,
-        from->DepthBiasClamp, from->SlopeScaledDepthBias, from->DepthClipEnable, lines >= D3D12_LINE_RASTERIZATION_MODE_QUADRILATERAL_WIDE,
-        lines == D3D12_LINE_RASTERIZATION_MODE_ALPHA_ANTIALIASED, from->ForcedSampleCount, from->ConservativeRaster });
+    take_rasterizer1(desc, &(D3D12_RASTERIZER_DESC1){ from->FillMode, from->CullMode, from->FrontCounterClockwise,
+                                                      from->DepthBias, from->DepthBiasClamp, from->SlopeScaledDepthBias,
+                                                      from->DepthClipEnable,
+                                                      lines >= D3D12_LINE_RASTERIZATION_MODE_QUADRILATERAL_WIDE,
+                                                      lines == D3D12_LINE_RASTERIZATION_MODE_ALPHA_ANTIALIASED,
+                                                      from->ForcedSampleCount, from->ConservativeRaster });
     if (lines == D3D12_LINE_RASTERIZATION_MODE_QUADRILATERAL_NARROW)
         desc->line_width = 1;
 }
 
 static HRESULT refuse_null(const char *call) { return FAIL(E_INVALIDARG, "%s: the description is null", call); }
 
-HRESULT pipeline_desc_from_graphics(const D3D12_GRAPHICS_PIPELINE_STATE_DESC *from, const char *call, struct pipeline_desc *out)
+HRESULT pipeline_desc_from_graphics(const D3D12_GRAPHICS_PIPELINE_STATE_DESC *from, const char *call,
+                                    struct pipeline_desc *out)
 {
     if (!from)
         return refuse_null(call);
-    *out = (struct pipeline_desc){ call, .graphics = *from, .depth_stencil = newest_depth_stencil(&from->DepthStencilState, FALSE) };
+    *out = (struct pipeline_desc){ call, .graphics = *from,
+                                   .depth_stencil = newest_depth_stencil(&from->DepthStencilState, FALSE) };
     take_rasterizer(out);
     return S_OK;
 }
 
-HRESULT pipeline_desc_from_compute(const D3D12_COMPUTE_PIPELINE_STATE_DESC *from, const char *call, struct pipeline_desc *out)
+HRESULT pipeline_desc_from_compute(const D3D12_COMPUTE_PIPELINE_STATE_DESC *from, const char *call,
+                                   struct pipeline_desc *out)
 {
     if (!from)
         return refuse_null(call);
     if (!from->CS.pShaderBytecode || !from->CS.BytecodeLength)
         return FAIL(E_INVALIDARG, "%s: CS is empty", call);
     *out = (struct pipeline_desc){ call, .compute = from->CS,
-        .graphics = { .pRootSignature = from->pRootSignature, .NodeMask = from->NodeMask, .CachedPSO = from->CachedPSO, .Flags = from->Flags } };
+                                   .graphics = { .pRootSignature = from->pRootSignature,
+                                                 .NodeMask = from->NodeMask,
+                                                 .CachedPSO = from->CachedPSO,
+                                                 .Flags = from->Flags } };
     return S_OK;
 }
 
@@ -72,9 +87,10 @@ struct stream_contents {
     D3D12_SHADER_BYTECODE amplification, mesh;
 };
 
-#define SUBOBJECT(type, member) \
-    [D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_##type] = { offsetof(struct stream_contents, member), \
-        sizeof(((struct stream_contents *)0)->member), _Alignof(__typeof__(((struct stream_contents *)0)->member)) }
+#define SUBOBJECT(type, member)                                                                     \
+    [D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_##type] = { offsetof(struct stream_contents, member),      \
+                                                     sizeof(((struct stream_contents *)0)->member), \
+                                                     _Alignof(__typeof__(((struct stream_contents *)0)->member)) }
 static const struct {
     uint16_t offset, size, alignment;
 } subobjects[] = {
@@ -111,12 +127,24 @@ static const struct {
 
 static void set_defaults(D3D12_GRAPHICS_PIPELINE_STATE_DESC *desc)
 {
-    static const D3D12_DEPTH_STENCILOP_DESC keep = { D3D12_STENCIL_OP_KEEP, D3D12_STENCIL_OP_KEEP, D3D12_STENCIL_OP_KEEP, D3D12_COMPARISON_FUNC_ALWAYS };
-    desc->DepthStencilState = (D3D12_DEPTH_STENCIL_DESC){ TRUE, D3D12_DEPTH_WRITE_MASK_ALL, D3D12_COMPARISON_FUNC_LESS, FALSE, 0xff, 0xff, keep, keep };
-    desc->RasterizerState = (D3D12_RASTERIZER_DESC){ D3D12_FILL_MODE_SOLID, D3D12_CULL_MODE_BACK, .DepthClipEnable = TRUE };
+    static const D3D12_DEPTH_STENCILOP_DESC keep = { D3D12_STENCIL_OP_KEEP, D3D12_STENCIL_OP_KEEP,
+                                                     D3D12_STENCIL_OP_KEEP, D3D12_COMPARISON_FUNC_ALWAYS };
+    desc->DepthStencilState = (D3D12_DEPTH_STENCIL_DESC){
+        TRUE, D3D12_DEPTH_WRITE_MASK_ALL, D3D12_COMPARISON_FUNC_LESS, FALSE, 0xff, 0xff, keep, keep
+    };
+    desc->RasterizerState =
+        (D3D12_RASTERIZER_DESC){ D3D12_FILL_MODE_SOLID, D3D12_CULL_MODE_BACK, .DepthClipEnable = TRUE };
     for (size_t i = 0; i < COUNT(desc->BlendState.RenderTarget); i++)
-        desc->BlendState.RenderTarget[i] = (D3D12_RENDER_TARGET_BLEND_DESC){ FALSE, FALSE, D3D12_BLEND_ONE, D3D12_BLEND_ZERO,
-            D3D12_BLEND_OP_ADD, D3D12_BLEND_ONE, D3D12_BLEND_ZERO, D3D12_BLEND_OP_ADD, D3D12_LOGIC_OP_NOOP, D3D12_COLOR_WRITE_ENABLE_ALL };
+        desc->BlendState.RenderTarget[i] = (D3D12_RENDER_TARGET_BLEND_DESC){ FALSE,
+                                                                             FALSE,
+                                                                             D3D12_BLEND_ONE,
+                                                                             D3D12_BLEND_ZERO,
+                                                                             D3D12_BLEND_OP_ADD,
+                                                                             D3D12_BLEND_ONE,
+                                                                             D3D12_BLEND_ZERO,
+                                                                             D3D12_BLEND_OP_ADD,
+                                                                             D3D12_LOGIC_OP_NOOP,
+                                                                             D3D12_COLOR_WRITE_ENABLE_ALL };
     desc->SampleMask = D3D12_DEFAULT_SAMPLE_MASK;
     desc->SampleDesc.Count = 1;
 }
@@ -129,27 +157,32 @@ static uint32_t versions_of(uint32_t type)
     return depth_stencils >> type & 1 ? depth_stencils : rasterizers >> type & 1 ? rasterizers : 1u << type;
 }
 
-static HRESULT read_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *stream, const char *call, struct stream_contents *contents, uint32_t *seen)
+static HRESULT read_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *stream, const char *call,
+                           struct stream_contents *contents, uint32_t *seen)
 {
     const uint8_t *bytes = stream->pPipelineStateSubobjectStream;
     for (size_t at = 0; at < stream->SizeInBytes;) {
         uint32_t type = UINT32_MAX;
         memcpy(&type, bytes + at, MIN(sizeof type, stream->SizeInBytes - at));
         if (type >= COUNT(subobjects) || !subobjects[type].size)
-            return FAIL(E_INVALIDARG, "%s: the subobject at byte %zu has type %u, which is not supported", call, at, type);
+            return FAIL(E_INVALIDARG, "%s: the subobject at byte %zu has type %u, which is not supported", call, at,
+                        type);
         if (*seen & versions_of(type))
-            return FAIL(E_INVALIDARG, "%s: the subobject at byte %zu, of type %u, is the second of its kind", call, at, type);
+            return FAIL(E_INVALIDARG, "%s: the subobject at byte %zu, of type %u, is the second of its kind", call, at,
+                        type);
         *seen |= 1u << type;
         at += align_up(sizeof type, subobjects[type].alignment);
         if (at + subobjects[type].size > stream->SizeInBytes)
-            return FAIL(E_INVALIDARG, "%s: the stream ends after %zu bytes, inside a subobject of type %u", call, (size_t)stream->SizeInBytes, type);
+            return FAIL(E_INVALIDARG, "%s: the stream ends after %zu bytes, inside a subobject of type %u", call,
+                        (size_t)stream->SizeInBytes, type);
         memcpy((uint8_t *)contents + subobjects[type].offset, bytes + at, subobjects[type].size);
         at = align_up(at + subobjects[type].size, sizeof(void *));
     }
     return S_OK;
 }
 
-HRESULT pipeline_desc_from_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *from, const char *call, struct pipeline_desc *out)
+HRESULT pipeline_desc_from_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *from, const char *call,
+                                  struct pipeline_desc *out)
 {
     if (!from || !from->pPipelineStateSubobjectStream)
         return refuse_null(call);
@@ -170,7 +203,8 @@ HRESULT pipeline_desc_from_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *from, 
     else if (!(seen & BIT(DEPTH_STENCIL)))
         desc->graphics.DepthStencilState.DepthEnable = desc->graphics.DSVFormat != DXGI_FORMAT_UNKNOWN;
     if (!(seen & BIT(DEPTH_STENCIL2)))
-        desc->depth_stencil = newest_depth_stencil(&desc->graphics.DepthStencilState, contents.depth_stencil.DepthBoundsTestEnable);
+        desc->depth_stencil =
+            newest_depth_stencil(&desc->graphics.DepthStencilState, contents.depth_stencil.DepthBoundsTestEnable);
     take_rasterizer(desc);
     if (seen & BIT(RASTERIZER1))
         take_rasterizer1(desc, &contents.rasterizer1);
@@ -186,7 +220,9 @@ HRESULT pipeline_desc_from_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *from, 
 static HRESULT take_embedded(const D3D12_SHADER_BYTECODE *code, const char *call, struct root_signature **found)
 {
     struct container container;
-    HRESULT hr = code->BytecodeLength ? weft_container_check(code->pShaderBytecode, code->BytecodeLength, call, &container) : S_FALSE;
+    HRESULT hr = code->BytecodeLength
+                     ? weft_container_check(code->pShaderBytecode, code->BytecodeLength, call, &container)
+                     : S_FALSE;
     struct container_part part = hr == S_OK ? weft_container_find(&container, "RTS0") : (struct container_part){ 0 };
     struct root_signature *signature;
     if (!part.data || FAILED(hr = weft_root_signature_create(part.data, part.size, call, &signature)))
@@ -201,7 +237,8 @@ static HRESULT take_embedded(const D3D12_SHADER_BYTECODE *code, const char *call
 HRESULT pipeline_desc_find_signature(struct pipeline_desc *desc)
 {
     const D3D12_GRAPHICS_PIPELINE_STATE_DESC *graphics = &desc->graphics;
-    const D3D12_SHADER_BYTECODE shaders[] = { desc->compute, graphics->VS, graphics->HS, graphics->DS, graphics->GS, graphics->PS };
+    const D3D12_SHADER_BYTECODE shaders[] = { desc->compute, graphics->VS, graphics->HS,
+                                              graphics->DS,  graphics->GS, graphics->PS };
     HRESULT hr = S_OK;
     desc->signature = counted_keep(root_signature_from(graphics->pRootSignature));
     for (size_t i = 0; i < COUNT(shaders) && !graphics->pRootSignature && SUCCEEDED(hr); i++)

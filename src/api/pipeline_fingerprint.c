@@ -15,7 +15,8 @@ static void add(XXH3_state_t *state, const void *data, uint64_t size)
 
 #define ADD_WORDS(state, ...) add(state, (uint32_t[]){ __VA_ARGS__ }, sizeof((uint32_t[]){ __VA_ARGS__ }))
 /* From a struct's start through `member`. */
-#define ADD_THROUGH(state, object, member) add(state, &(object), (const char *)(&(object).member + 1) - (const char *)&(object))
+#define ADD_THROUGH(state, object, member) \
+    add(state, &(object), (const char *)(&(object).member + 1) - (const char *)&(object))
 
 static void add_text(XXH3_state_t *state, const char *text) { add(state, text, text ? strlen(text) : 0); }
 
@@ -34,7 +35,8 @@ static void add_signature(XXH3_state_t *state, const D3D12_ROOT_SIGNATURE_DESC1 
     }
 }
 
-static void add_layouts(XXH3_state_t *state, const D3D12_INPUT_LAYOUT_DESC *input, const D3D12_STREAM_OUTPUT_DESC *output)
+static void add_layouts(XXH3_state_t *state, const D3D12_INPUT_LAYOUT_DESC *input,
+                        const D3D12_STREAM_OUTPUT_DESC *output)
 {
     for (uint32_t i = 0; input->pInputElementDescs && i < input->NumElements; i++) {
         const D3D12_INPUT_ELEMENT_DESC *element = &input->pInputElementDescs[i];
@@ -45,7 +47,8 @@ static void add_layouts(XXH3_state_t *state, const D3D12_INPUT_LAYOUT_DESC *inpu
     for (uint32_t i = 0; output->pSODeclaration && i < output->NumEntries; i++) {
         const D3D12_SO_DECLARATION_ENTRY *entry = &output->pSODeclaration[i];
         add_text(state, entry->SemanticName);
-        ADD_WORDS(state, entry->Stream, entry->SemanticIndex, entry->StartComponent, entry->ComponentCount, entry->OutputSlot);
+        ADD_WORDS(state, entry->Stream, entry->SemanticIndex, entry->StartComponent, entry->ComponentCount,
+                  entry->OutputSlot);
     }
     add(state, output->pBufferStrides, MIN(output->NumStrides, D3D12_SO_BUFFER_SLOT_COUNT) * sizeof(UINT));
     ADD_WORDS(state, output->RasterizedStream);
@@ -69,10 +72,12 @@ static void add_graphics(XXH3_state_t *state, const struct pipeline_desc *desc)
     ADD_THROUGH(state, desc->depth_stencil.FrontFace, StencilWriteMask);
     ADD_THROUGH(state, desc->depth_stencil.BackFace, StencilWriteMask);
     const D3D12_VIEW_INSTANCING_DESC *views = &desc->view_instancing;
-    add(state, views->pViewInstanceLocations, MIN(views->ViewInstanceCount, D3D12_MAX_VIEW_INSTANCE_COUNT) * sizeof *views->pViewInstanceLocations);
+    add(state, views->pViewInstanceLocations,
+        MIN(views->ViewInstanceCount, D3D12_MAX_VIEW_INSTANCE_COUNT) * sizeof *views->pViewInstanceLocations);
     ADD_WORDS(state, blend->AlphaToCoverageEnable, graphics->SampleMask, desc->depth_stencil.DepthBoundsTestEnable,
               graphics->IBStripCutValue, graphics->PrimitiveTopologyType, graphics->DSVFormat,
-              graphics->SampleDesc.Count, graphics->SampleDesc.Quality, views->Flags, float_bits(desc->depth_bias), float_bits(desc->line_width), graphics->Flags);
+              graphics->SampleDesc.Count, graphics->SampleDesc.Quality, views->Flags, float_bits(desc->depth_bias),
+              float_bits(desc->line_width), graphics->Flags);
 }
 
 void pipeline_desc_fingerprint(const struct pipeline_desc *desc, uint64_t out[2])

@@ -55,7 +55,8 @@ static HRESULT METHOD library_StorePipeline(struct library *library, const WCHAR
 {
     struct pipeline_state *state = pipeline_state_from(pipeline);
     char *text = NULL;
-    HRESULT hr = state ? read_name(name, "StorePipeline", &text) : FAIL(E_INVALIDARG, "StorePipeline needs a pipeline state");
+    HRESULT hr =
+        state ? read_name(name, "StorePipeline", &text) : FAIL(E_INVALIDARG, "StorePipeline needs a pipeline state");
     pthread_mutex_lock(&library->lock);
     if (SUCCEEDED(hr) && SUCCEEDED(hr = add_entry(library, text, state->fingerprint)))
         hold(library->entries, state);
@@ -85,13 +86,15 @@ static HRESULT find_entry(struct library *library, const char *name, struct pipe
 }
 
 /* Compiles outside the lock, so that threads can load different pipelines at once. */
-static HRESULT load_entry(struct library *library, struct entry *entry, struct pipeline_desc *desc, REFIID iid, void **out)
+static HRESULT load_entry(struct library *library, struct entry *entry, struct pipeline_desc *desc, REFIID iid,
+                          void **out)
 {
     pthread_mutex_lock(&library->lock);
     bool compiled = entry->state;
     pthread_mutex_unlock(&library->lock);
     struct pipeline_state *state = NULL;
-    HRESULT hr = compiled ? S_OK : pipeline_state_create(library->base.device, desc, &IID_ID3D12PipelineState, (void **)&state);
+    HRESULT hr =
+        compiled ? S_OK : pipeline_state_create(library->base.device, desc, &IID_ID3D12PipelineState, (void **)&state);
     if (FAILED(hr))
         return hr;
     pthread_mutex_lock(&library->lock);
@@ -105,30 +108,36 @@ static HRESULT load_entry(struct library *library, struct entry *entry, struct p
 }
 
 /* `hr` is from reading the description. */
-static HRESULT load(struct library *library, const WCHAR *name, HRESULT hr, struct pipeline_desc *desc, REFIID iid, void **out)
+static HRESULT load(struct library *library, const WCHAR *name, HRESULT hr, struct pipeline_desc *desc, REFIID iid,
+                    void **out)
 {
     clear_out(out);
     char *text = NULL;
     struct entry *entry;
-    if (SUCCEEDED(hr) && SUCCEEDED(hr = read_name(name, desc->call, &text)) && SUCCEEDED(hr = find_entry(library, text, desc, &entry)))
+    if (SUCCEEDED(hr) && SUCCEEDED(hr = read_name(name, desc->call, &text)) &&
+        SUCCEEDED(hr = find_entry(library, text, desc, &entry)))
         hr = load_entry(library, entry, desc, iid, out);
     free(text);
     return hr;
 }
 
-static HRESULT METHOD library_LoadGraphicsPipeline(struct library *library, const WCHAR *name, const D3D12_GRAPHICS_PIPELINE_STATE_DESC *desc, REFIID iid, void **out)
+static HRESULT METHOD library_LoadGraphicsPipeline(struct library *library, const WCHAR *name,
+                                                   const D3D12_GRAPHICS_PIPELINE_STATE_DESC *desc, REFIID iid,
+                                                   void **out)
 {
     struct pipeline_desc full;
     return load(library, name, pipeline_desc_from_graphics(desc, "LoadGraphicsPipeline", &full), &full, iid, out);
 }
 
-static HRESULT METHOD library_LoadComputePipeline(struct library *library, const WCHAR *name, const D3D12_COMPUTE_PIPELINE_STATE_DESC *desc, REFIID iid, void **out)
+static HRESULT METHOD library_LoadComputePipeline(struct library *library, const WCHAR *name,
+                                                  const D3D12_COMPUTE_PIPELINE_STATE_DESC *desc, REFIID iid, void **out)
 {
     struct pipeline_desc full;
     return load(library, name, pipeline_desc_from_compute(desc, "LoadComputePipeline", &full), &full, iid, out);
 }
 
-static HRESULT METHOD library_LoadPipeline(struct library *library, const WCHAR *name, const D3D12_PIPELINE_STATE_STREAM_DESC *desc, REFIID iid, void **out)
+static HRESULT METHOD library_LoadPipeline(struct library *library, const WCHAR *name,
+                                           const D3D12_PIPELINE_STATE_STREAM_DESC *desc, REFIID iid, void **out)
 {
     struct pipeline_desc full;
     return load(library, name, pipeline_desc_from_stream(desc, "LoadPipeline", &full), &full, iid, out);
@@ -154,7 +163,9 @@ static HRESULT METHOD library_Serialize(struct library *library, void *data, SIZ
         weft_pipeline_index_seal(data, needed);
     }
     pthread_mutex_unlock(&library->lock);
-    return fits ? S_OK : FAIL(E_INVALIDARG, "Serialize: %s takes %zu bytes, but there is room for %zu", OBJECT_NAME(library), needed, data ? size : 0);
+    return fits ? S_OK
+                : FAIL(E_INVALIDARG, "Serialize: %s takes %zu bytes, but there is room for %zu", OBJECT_NAME(library),
+                       needed, data ? size : 0);
 }
 
 static void library_destroy(struct object *object)
@@ -170,15 +181,24 @@ static void library_destroy(struct object *object)
 }
 
 static const ID3D12PipelineLibrary1Vtbl library_vtbl = {
-    COM_DEVICE_CHILD_SLOTS, COM_SLOT(library, StorePipeline), COM_SLOT(library, LoadGraphicsPipeline),
-    COM_SLOT(library, LoadComputePipeline), COM_SLOT(library, GetSerializedSize), COM_SLOT(library, Serialize), COM_SLOT(library, LoadPipeline),
+    COM_DEVICE_CHILD_SLOTS,
+    COM_SLOT(library, StorePipeline),
+    COM_SLOT(library, LoadGraphicsPipeline),
+    COM_SLOT(library, LoadComputePipeline),
+    COM_SLOT(library, GetSerializedSize),
+    COM_SLOT(library, Serialize),
+    COM_SLOT(library, LoadPipeline),
 };
 static const struct object_class library_class = {
-    "ID3D12PipelineLibrary", &library_vtbl, sizeof(struct library), library_destroy,
+    "ID3D12PipelineLibrary",
+    &library_vtbl,
+    sizeof(struct library),
+    library_destroy,
     .iids = { &IID_ID3D12PipelineLibrary, &IID_ID3D12PipelineLibrary1 },
 };
 
-HRESULT METHOD device_CreatePipelineLibrary(struct device *device, const void *blob, SIZE_T size, REFIID iid, void **out)
+HRESULT METHOD device_CreatePipelineLibrary(struct device *device, const void *blob, SIZE_T size, REFIID iid,
+                                            void **out)
 {
     HRESULT hr = device_begin_create(device, "CreatePipelineLibrary", 0, out);
     if (FAILED(hr))
@@ -188,5 +208,6 @@ HRESULT METHOD device_CreatePipelineLibrary(struct device *device, const void *b
         return E_OUTOFMEMORY;
     pthread_mutex_init(&library->lock, NULL);
     library->serialized_size = PIPELINE_INDEX_HEADER_BYTES;
-    return object_finish(&library->base, size ? weft_pipeline_index_read(blob, size, add_entry, library) : S_OK, iid, out);
+    return object_finish(&library->base, size ? weft_pipeline_index_read(blob, size, add_entry, library) : S_OK, iid,
+                         out);
 }

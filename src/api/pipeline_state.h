@@ -28,9 +28,12 @@ struct pipeline_state *pipeline_state_from(const ID3D12PipelineState *state);
 HRESULT pipeline_state_create(struct device *device, struct pipeline_desc *desc, REFIID iid, void **out);
 
 /* These fill all but `signature`. */
-HRESULT pipeline_desc_from_graphics(const D3D12_GRAPHICS_PIPELINE_STATE_DESC *from, const char *call, struct pipeline_desc *out);
-HRESULT pipeline_desc_from_compute(const D3D12_COMPUTE_PIPELINE_STATE_DESC *from, const char *call, struct pipeline_desc *out);
-HRESULT pipeline_desc_from_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *from, const char *call, struct pipeline_desc *out);
+HRESULT pipeline_desc_from_graphics(const D3D12_GRAPHICS_PIPELINE_STATE_DESC *from, const char *call,
+                                    struct pipeline_desc *out);
+HRESULT pipeline_desc_from_compute(const D3D12_COMPUTE_PIPELINE_STATE_DESC *from, const char *call,
+                                   struct pipeline_desc *out);
+HRESULT pipeline_desc_from_stream(const D3D12_PIPELINE_STATE_STREAM_DESC *from, const char *call,
+                                  struct pipeline_desc *out);
 /* Sets `signature`, which the caller drops. */
 HRESULT pipeline_desc_find_signature(struct pipeline_desc *desc);
 /* A hash of what the program described. Stored libraries hold it, so it must not change between releases. */

@@ -11,7 +11,11 @@ static void signature_destroy(struct object *object) { counted_drop(((struct sig
 
 static const ID3D12RootSignatureVtbl signature_vtbl = { COM_DEVICE_CHILD_SLOTS };
 static const struct object_class signature_class = {
-    "ID3D12RootSignature", &signature_vtbl, sizeof(struct signature_object), signature_destroy, .iids = { &IID_ID3D12RootSignature },
+    "ID3D12RootSignature",
+    &signature_vtbl,
+    sizeof(struct signature_object),
+    signature_destroy,
+    .iids = { &IID_ID3D12RootSignature },
 };
 
 struct root_signature *root_signature_from(const ID3D12RootSignature *signature)
@@ -20,7 +24,8 @@ struct root_signature *root_signature_from(const ID3D12RootSignature *signature)
     return object ? object->core : NULL;
 }
 
-HRESULT METHOD device_CreateRootSignature(struct device *device, UINT node_mask, const void *blob, SIZE_T size, REFIID iid, void **out)
+HRESULT METHOD device_CreateRootSignature(struct device *device, UINT node_mask, const void *blob, SIZE_T size,
+                                          REFIID iid, void **out)
 {
     static const char call[] = "CreateRootSignature";
     HRESULT hr = device_begin_create(device, call, node_mask, out);

@@ -10,9 +10,10 @@ EXPORT HRESULT WINAPI D3D12SerializeVersionedRootSignature(const D3D12_VERSIONED
     clear_out((void **)ppErrorBlob);
     void *container = NULL;
     size_t size = 0;
-    HRESULT hr = pRootSignature && ppBlob
-                     ? weft_root_signature_serialize(pRootSignature, &container, &size)
-                     : FAIL(E_INVALIDARG, "D3D12SerializeRootSignature: the description or the place for the blob is null");
+    HRESULT hr =
+        pRootSignature && ppBlob
+            ? weft_root_signature_serialize(pRootSignature, &container, &size)
+            : FAIL(E_INVALIDARG, "D3D12SerializeRootSignature: the description or the place for the blob is null");
     if (SUCCEEDED(hr))
         hr = blob_create(container, size, ppBlob);
     else if (ppErrorBlob)
@@ -61,36 +62,48 @@ static HRESULT METHOD deserializer_GetRootSignatureDescAtVersion(struct deserial
 {
     clear_out((void **)out);
     if (!out || version - 1u >= COUNT(deserializer->versions))
-        return FAIL(E_INVALIDARG, "GetRootSignatureDescAtVersion needs a place for the result, and a version from 1.0 to 1.2");
+        return FAIL(E_INVALIDARG,
+                    "GetRootSignatureDescAtVersion needs a place for the result, and a version from 1.0 to 1.2");
     *out = &deserializer->versions[version - 1];
     return S_OK;
 }
 
-static const D3D12_VERSIONED_ROOT_SIGNATURE_DESC *METHOD deserializer_GetUnconvertedRootSignatureDesc(struct deserializer *deserializer)
+static const D3D12_VERSIONED_ROOT_SIGNATURE_DESC *METHOD
+deserializer_GetUnconvertedRootSignatureDesc(struct deserializer *deserializer)
 {
     return &deserializer->versions[deserializer->signature->version - 1];
 }
 
-static const ID3D12RootSignatureDeserializerVtbl plain_vtbl = { COM_UNKNOWN_SLOTS, COM_SLOT(deserializer, GetRootSignatureDesc) };
+static const ID3D12RootSignatureDeserializerVtbl plain_vtbl = { COM_UNKNOWN_SLOTS,
+                                                                COM_SLOT(deserializer, GetRootSignatureDesc) };
 static const struct object_class plain_class = {
-    "ID3D12RootSignatureDeserializer", &plain_vtbl, sizeof(struct deserializer), deserializer_destroy,
+    "ID3D12RootSignatureDeserializer",
+    &plain_vtbl,
+    sizeof(struct deserializer),
+    deserializer_destroy,
     .iids = { &IID_ID3D12RootSignatureDeserializer },
-.hides_unknown = true,
+    .hides_unknown = true,
 };
 static const ID3D12VersionedRootSignatureDeserializerVtbl versioned_vtbl = {
-    COM_UNKNOWN_SLOTS, COM_SLOT(deserializer, GetRootSignatureDescAtVersion), COM_SLOT(deserializer, GetUnconvertedRootSignatureDesc),
+    COM_UNKNOWN_SLOTS,
+    COM_SLOT(deserializer, GetRootSignatureDescAtVersion),
+    COM_SLOT(deserializer, GetUnconvertedRootSignatureDesc),
 };
 static const struct object_class versioned_class = {
-    "ID3D12VersionedRootSignatureDeserializer", &versioned_vtbl, sizeof(struct deserializer), deserializer_destroy,
+    "ID3D12VersionedRootSignatureDeserializer",
+    &versioned_vtbl,
+    sizeof(struct deserializer),
+    deserializer_destroy,
     .iids = { &IID_ID3D12VersionedRootSignatureDeserializer },
-.hides_unknown = true,
+    .hides_unknown = true,
 };
 
 static HRESULT describe_all_versions(struct deserializer *deserializer, const char *call)
 {
     const D3D12_ROOT_SIGNATURE_DESC1 *desc = &deserializer->signature->desc;
     D3D12_ROOT_PARAMETER *parameters = deserializer->old_block =
-        malloc(1 + desc->NumStaticSamplers * sizeof(struct flagged_sampler) + desc->NumParameters * sizeof *parameters + deserializer->signature->layout->count * sizeof(D3D12_DESCRIPTOR_RANGE));
+        malloc(1 + desc->NumStaticSamplers * sizeof(struct flagged_sampler) + desc->NumParameters * sizeof *parameters +
+               deserializer->signature->layout->count * sizeof(D3D12_DESCRIPTOR_RANGE));
     if (!parameters)
         return FAIL(E_OUTOFMEMORY, "%s: no memory for the description", call);
     D3D12_DESCRIPTOR_RANGE *ranges = (D3D12_DESCRIPTOR_RANGE *)(parameters + desc->NumParameters);
@@ -116,7 +129,8 @@ static HRESULT describe_all_versions(struct deserializer *deserializer, const ch
     return S_OK;
 }
 
-static HRESULT deserializer_create(const struct object_class *class, const char *call, const void *data, size_t size, REFIID iid, void **out)
+static HRESULT deserializer_create(const struct object_class *class, const char *call, const void *data, size_t size,
+                                   REFIID iid, void **out)
 {
     clear_out(out);
     struct deserializer *deserializer = object_new(NULL, class);
@@ -129,13 +143,17 @@ static HRESULT deserializer_create(const struct object_class *class, const char 
 }
 
 EXPORT HRESULT WINAPI D3D12CreateRootSignatureDeserializer(LPCVOID pSrcData, SIZE_T SrcDataSizeInBytes,
-                                                           REFIID pRootSignatureDeserializerInterface, void **ppRootSignatureDeserializer)
+                                                           REFIID pRootSignatureDeserializerInterface,
+                                                           void **ppRootSignatureDeserializer)
 {
-    return deserializer_create(&plain_class, __func__, pSrcData, SrcDataSizeInBytes, pRootSignatureDeserializerInterface, ppRootSignatureDeserializer);
+    return deserializer_create(&plain_class, __func__, pSrcData, SrcDataSizeInBytes,
+                               pRootSignatureDeserializerInterface, ppRootSignatureDeserializer);
 }
 
 EXPORT HRESULT WINAPI D3D12CreateVersionedRootSignatureDeserializer(LPCVOID pSrcData, SIZE_T SrcDataSizeInBytes,
-                                                           REFIID pRootSignatureDeserializerInterface, void **ppRootSignatureDeserializer)
+                                                                    REFIID pRootSignatureDeserializerInterface,
+                                                                    void **ppRootSignatureDeserializer)
 {
-    return deserializer_create(&versioned_class, __func__, pSrcData, SrcDataSizeInBytes, pRootSignatureDeserializerInterface, ppRootSignatureDeserializer);
+    return deserializer_create(&versioned_class, __func__, pSrcData, SrcDataSizeInBytes,
+                               pRootSignatureDeserializerInterface, ppRootSignatureDeserializer);
 }

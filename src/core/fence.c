@@ -79,7 +79,7 @@ static void destroy(struct counted *counted)
     set_value(fence, UINT64_MAX);
     LIST_REMOVE(fence, place);
     pthread_mutex_unlock(&lock);
-counted_drop(fence->device);
+    counted_drop(fence->device);
     free(fence);
 }
 

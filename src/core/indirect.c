@@ -50,8 +50,12 @@ static bool is_root(D3D12_INDIRECT_ARGUMENT_TYPE type)
 static struct root_change root_change_of(const D3D12_INDIRECT_ARGUMENT_DESC *desc, enum pipeline_kind kind,
                                          const char *call)
 {
-    struct root_change change = { call, kind == PIPELINE_GRAPHICS, D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS,
-        desc->Constant.RootParameterIndex, desc->Constant.DestOffsetIn32BitValues, 1 };
+    struct root_change change = { call,
+                                  kind == PIPELINE_GRAPHICS,
+                                  D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS,
+                                  desc->Constant.RootParameterIndex,
+                                  desc->Constant.DestOffsetIn32BitValues,
+                                  1 };
     if (desc->Type == TYPE(CONSTANT)) {
         change.word_count = desc->Constant.Num32BitValuesToSet;
     } else if (desc->Type != TYPE(INCREMENTING_CONSTANT)) {
@@ -148,7 +152,8 @@ static HRESULT run_argument(struct replay *replay, const struct command_signatur
     }
 }
 
-static HRESULT run_command(struct replay *replay, const struct command_signature *signature, const uint8_t *bytes, uint32_t number)
+static HRESULT run_command(struct replay *replay, const struct command_signature *signature, const uint8_t *bytes,
+                           uint32_t number)
 {
     HRESULT hr = S_OK;
     for (uint32_t i = 0; i < signature->count && SUCCEEDED(hr); i++) {

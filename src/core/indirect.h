@@ -12,7 +12,8 @@ struct command_signature {
     D3D12_INDIRECT_ARGUMENT_DESC arguments[];
 };
 
-HRESULT weft_command_signature_create(const D3D12_COMMAND_SIGNATURE_DESC *desc, const struct root_signature *root, struct command_signature **out);
+HRESULT weft_command_signature_create(const D3D12_COMMAND_SIGNATURE_DESC *desc, const struct root_signature *root,
+                                      struct command_signature **out);
 
 struct indirect {
     struct command_signature *signature;

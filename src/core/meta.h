@@ -24,7 +24,7 @@ HRESULT weft_meta_find(const GUID *id, const char *call, uint32_t *kind);
 /* Lists a stage's structure, and gives the count. */
 uint32_t weft_meta_parameters(uint32_t kind, D3D12_META_COMMAND_PARAMETER_STAGE stage,
                               struct meta_parameter out[META_PARAMETERS_MAX], uint32_t *bytes);
-HRESULT weft_meta_query(const struct weft_device *device, const D3D12_FEATURE_DATA_QUERY_META_COMMAND *query);
+HRESULT weft_meta_query(const D3D12_FEATURE_DATA_QUERY_META_COMMAND *query);
 
 HRESULT weft_meta_create(struct weft_device *device, const GUID *id, const void *parameters, size_t size,
                          struct meta_command **out);

@@ -13,7 +13,10 @@ struct header {
 _Static_assert(sizeof(struct header) == PIPELINE_INDEX_HEADER_BYTES, "the header has no padding");
 static const struct header current = { "weftLIB", 1 };
 
-static uint64_t checksum(const uint8_t *data, size_t size) { return XXH3_64bits(data + sizeof current, size - sizeof current); }
+static uint64_t checksum(const uint8_t *data, size_t size)
+{
+    return XXH3_64bits(data + sizeof current, size - sizeof current);
+}
 
 void weft_pipeline_index_seal(void *data, size_t size)
 {
@@ -31,7 +34,8 @@ HRESULT weft_pipeline_index_read(const void *data, size_t size, pipeline_index_v
         return FAIL(E_INVALIDARG, "%s: %zu bytes are too few for a library; start an empty one", call, data ? size : 0);
     memcpy(&header, data, sizeof header);
     if (memcmp(header.magic, current.magic, sizeof header.magic) != 0 || header.version != current.version)
-        return FAIL(D3D12_ERROR_DRIVER_VERSION_MISMATCH, "%s: the library is from another driver or a later weft; start an empty one", call);
+        return FAIL(D3D12_ERROR_DRIVER_VERSION_MISMATCH,
+                    "%s: the library is from another driver or a later weft; start an empty one", call);
     HRESULT hr = S_OK;
     bool whole = header.size >= sizeof header && header.size <= size && header.checksum == checksum(data, header.size);
     const char *bytes = data;

@@ -93,7 +93,8 @@ void *weft_record(struct recorder *recorder, const struct command_type *type, si
     return memset(command->arguments, 0, size);
 }
 
-void weft_record_arguments(struct recorder *recorder, const struct command_type *type, const void *arguments, size_t size)
+void weft_record_arguments(struct recorder *recorder, const struct command_type *type, const void *arguments,
+                           size_t size)
 {
     void *copy = weft_record(recorder, type, size);
     if (copy && size)

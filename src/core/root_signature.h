@@ -24,9 +24,11 @@ HRESULT weft_root_signature_load(const void *container, size_t size, const char 
 
 struct shader;
 /* That it binds all that a shader, which is no library, declares, whether the shader uses it or not. */
-HRESULT root_signature_check_shader(const struct root_signature *signature, const struct shader *shader, const char *what);
+HRESULT root_signature_check_shader(const struct root_signature *signature, const struct shader *shader,
+                                    const char *what);
 /* What binds a register for a stage, or NULL. */
-const struct binding *root_signature_find(const struct root_signature *signature, uint32_t resource_class, uint32_t space, uint32_t number, uint32_t stage);
+const struct binding *root_signature_find(const struct root_signature *signature, uint32_t resource_class,
+                                          uint32_t space, uint32_t number, uint32_t stage);
 
 static inline bool root_signatures_match(const struct root_signature *a, const struct root_signature *b)
 {

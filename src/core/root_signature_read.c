@@ -66,7 +66,8 @@ static void read_parameter(struct reader *reader, uint64_t *offset, D3D12_ROOT_P
     } else {
         parameter->Descriptor.ShaderRegister = take(reader, &body);
         parameter->Descriptor.RegisterSpace = take(reader, &body);
-        parameter->Descriptor.Flags = reader->has_flags ? take(reader, &body) : D3D12_ROOT_DESCRIPTOR_FLAG_DATA_VOLATILE;
+        parameter->Descriptor.Flags =
+            reader->has_flags ? take(reader, &body) : D3D12_ROOT_DESCRIPTOR_FLAG_DATA_VOLATILE;
     }
 }
 
@@ -88,7 +89,8 @@ HRESULT root_signature_read(const void *part, size_t size, const char *what, str
     if (reader.damaged || parameter_count > size / (4 * PARAMETER_WORDS) || sampler_count > size / (4 * SAMPLER_WORDS))
         return refuse_damaged(what, size);
     if (version - 1 >= D3D_ROOT_SIGNATURE_VERSION_1_2)
-        return FAIL(E_INVALIDARG, "%s: the root signature has version number %u; 1 to 3 (1.0 to 1.2) are supported", what, version);
+        return FAIL(E_INVALIDARG, "%s: the root signature has version number %u; 1 to 3 (1.0 to 1.2) are supported",
+                    what, version);
     reader.has_flags = version >= D3D_ROOT_SIGNATURE_VERSION_1_1;
 
     D3D12_ROOT_PARAMETER1 *parameters = out->desc_block =
@@ -109,6 +111,6 @@ HRESULT root_signature_read(const void *part, size_t size, const char *what, str
     out->version = version;
     out->sampler_flags = sampler_flags;
     out->desc = (D3D12_ROOT_SIGNATURE_DESC1){ parameter_count, parameter_count ? parameters : NULL, sampler_count,
-                                          sampler_count ? (D3D12_STATIC_SAMPLER_DESC *)samplers : NULL, flags };
+                                              sampler_count ? (D3D12_STATIC_SAMPLER_DESC *)samplers : NULL, flags };
     return reader.damaged ? refuse_damaged(what, size) : S_OK;
 }

@@ -33,7 +33,8 @@ static void put_body(struct writer *writer, const D3D12_ROOT_PARAMETER1 *paramet
     } else if (parameter->ParameterType == D3D12_ROOT_PARAMETER_TYPE_32BIT_CONSTANTS) {
         put(writer, &parameter->Constants, sizeof parameter->Constants);
     } else {
-        put(writer, &parameter->Descriptor, writer->has_flags ? sizeof(D3D12_ROOT_DESCRIPTOR1) : sizeof(D3D12_ROOT_DESCRIPTOR));
+        put(writer, &parameter->Descriptor,
+            writer->has_flags ? sizeof(D3D12_ROOT_DESCRIPTOR1) : sizeof(D3D12_ROOT_DESCRIPTOR));
     }
 }
 
@@ -46,14 +47,17 @@ static void put_signature(struct writer *writer, const D3D12_VERSIONED_ROOT_SIGN
     writer->size = HEADER_BYTES + (size_t)desc->NumParameters * PARAMETER_BYTES;
     for (uint32_t i = 0; i < desc->NumParameters; i++) {
         const D3D12_ROOT_PARAMETER1 *parameter = &desc->pParameters[i];
-        put(&table, (uint32_t[]){ parameter->ParameterType, parameter->ShaderVisibility, writer->size }, PARAMETER_BYTES);
+        put(&table, (uint32_t[]){ parameter->ParameterType, parameter->ShaderVisibility, writer->size },
+            PARAMETER_BYTES);
         put_body(writer, parameter);
     }
-    uint32_t header[] = { versioned->Version, desc->NumParameters, HEADER_BYTES, desc->NumStaticSamplers, writer->size, desc->Flags };
+    uint32_t header[] = { versioned->Version,      desc->NumParameters, HEADER_BYTES,
+                          desc->NumStaticSamplers, writer->size,        desc->Flags };
     table.size = 0;
     put(&table, header, sizeof header);
     bool flagged = versioned->Version >= D3D_ROOT_SIGNATURE_VERSION_1_2;
-    put(writer, desc->pStaticSamplers, desc->NumStaticSamplers * (flagged ? sizeof(struct flagged_sampler) : sizeof *desc->pStaticSamplers));
+    put(writer, desc->pStaticSamplers,
+        desc->NumStaticSamplers * (flagged ? sizeof(struct flagged_sampler) : sizeof *desc->pStaticSamplers));
 }
 
 static HRESULT check_pointers(const D3D12_ROOT_SIGNATURE_DESC1 *desc)
@@ -89,7 +93,8 @@ HRESULT weft_root_signature_serialize(const D3D12_VERSIONED_ROOT_SIGNATURE_DESC 
 {
     struct writer writer = { .has_flags = desc->Version >= D3D_ROOT_SIGNATURE_VERSION_1_1 };
     if (desc->Version - 1u >= D3D_ROOT_SIGNATURE_VERSION_1_2)
-return FAIL(E_INVALIDARG, "%s: the version number is %u; 1 to 3 (1.0 to 1.2) are supported", call, desc->Version);
+        return FAIL(E_INVALIDARG, "%s: the version number is %u; 1 to 3 (1.0 to 1.2) are supported", call,
+                    desc->Version);
     HRESULT hr = check_pointers(&desc->Desc_1_1);
     if (FAILED(hr))
         return hr;

@@ -74,14 +74,17 @@ static void shared_free(struct shared_value *shared)
     free(shared);
 }
 
-HRESULT shared_value_open(int file, uint64_t initial, shared_value_changed *changed, void *context, struct shared_value **out)
+HRESULT shared_value_open(int file, uint64_t initial, shared_value_changed *changed, void *context,
+                          struct shared_value **out)
 {
     if (file != -1 && !is_ours(file))
-        return FAIL(E_INVALIDARG, "OpenSharedHandle: file descriptor %d is not from CreateSharedHandle on a fence", file);
+        return FAIL(E_INVALIDARG, "OpenSharedHandle: file descriptor %d is not from CreateSharedHandle on a fence",
+                    file);
     struct shared_value *shared = malloc(sizeof *shared);
     if (!shared)
         return FAIL(E_OUTOFMEMORY, "no memory to share a fence");
-    *shared = (struct shared_value){ file == -1 ? create_file(initial) : fcntl(file, F_DUPFD_CLOEXEC, 3), MAP_FAILED, changed, context };
+    *shared = (struct shared_value){ file == -1 ? create_file(initial) : fcntl(file, F_DUPFD_CLOEXEC, 3), MAP_FAILED,
+                                     changed, context };
     if (shared->file >= 0)
         shared->page = mmap(NULL, sizeof *shared->page, PROT_READ | PROT_WRITE, MAP_SHARED, shared->file, 0);
     if (shared->page == MAP_FAILED || !thread_start(&shared->thread, watch, shared)) {

@@ -185,7 +185,9 @@ static void add_aliased_line(struct setup *setup, const struct corner *from, con
         setup->flags |= PRIMITIVE_SMOOTH;
         margin = (int64_t)(__builtin_sqrt((double)way[0] * way[0] + (double)way[1] * way[1]) * SUBPIXELS);
     }
-    out->edges = (struct edges){ { -slopes[0], slopes[0] }, { -slopes[1], slopes[1] }, { margin + at_start, margin - at_start - 1 } };
+    out->edges = (struct edges){ { -slopes[0], slopes[0] },
+                                 { -slopes[1], slopes[1] },
+                                 { margin + at_start, margin - at_start - 1 } };
     set_origin(out, from);
     *(major ? &out->per_y : &out->per_x) = (to->values - from->values) / ((float)way[major] * (1.0f / SUBPIXELS));
     finish(setup, true);

@@ -12,7 +12,7 @@ enum {
     WORD_DEPTH = REGISTER_WORDS,
     WORD_COVERAGE,
     WORD_STENCIL,
-    WORD_ZERO, /* Never written. */
+    WORD_ZERO,  /* Never written. */
     WORD_LOOSE, /* Any other. */
     SIGNATURE_WORDS = WORD_LOOSE + 12,
     ELEMENTS_MAX = 160,
@@ -145,7 +145,7 @@ extern const struct stage_constants kernel_constants;
 struct pixel_planes {
     float at_origin[PLANE_COUNT], per_x[PLANE_COUNT], per_y[PLANE_COUNT];
     float origin[2];
-    float w[3]; /* Of the vertices. */
+    float w[3];            /* Of the vertices. */
     int32_t first_edge[2]; /* Its a and b. */
 };
 
@@ -175,7 +175,8 @@ struct stage_state {
 };
 
 /* device/graphics/stage.c: runs one invocation of a stage before the rasteriser. */
-void run_invocation(const struct launch *launch, const struct draw *draw, const struct stage_work *work, uint32_t index);
+void run_invocation(const struct launch *launch, const struct draw *draw, const struct stage_work *work,
+                    uint32_t index);
 
 /* device/graphics/vertex.c */
 void fetch_vertex(struct stage_state *state, uint32_t vertex_id, uint32_t instance_id);

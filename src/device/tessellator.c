@@ -24,7 +24,8 @@ static bool is_untessellated(const struct patch_factors *factors)
 }
 
 /* False when the patch is culled. */
-static bool patch_factors(const struct tessellator_state *state, const uint32_t *patch_constants, struct patch_factors *out)
+static bool patch_factors(const struct tessellator_state *state, const uint32_t *patch_constants,
+                          struct patch_factors *out)
 {
     *out = (struct patch_factors){ 0 };
     for (uint32_t i = 0; i <= state->domain; i++) {
@@ -275,7 +276,10 @@ static void tessellate(const struct tessellator_state *state, const struct patch
 }
 
 /* A point comes with less than two triangles. */
-size_t domain_bytes(uint32_t full_points) { return sizeof(struct domain) + (3 + 6 + 2) * sizeof(uint32_t) * (full_points + PATTERN_POINTS_MAX); }
+size_t domain_bytes(uint32_t full_points)
+{
+    return sizeof(struct domain) + (3 + 6 + 2) * sizeof(uint32_t) * (full_points + PATTERN_POINTS_MAX);
+}
 
 struct domain *domain_begin(void *memory, uint32_t full_points)
 {
@@ -297,7 +301,8 @@ void domain_add(struct domain *domain, const struct tessellator_state *state, co
     struct patch_factors factors;
     if (!patch_factors(state, patch_constants, &factors))
         return;
-    uint32_t differences = (factors.inside[0] ^ domain->factors.inside[0]) | (factors.inside[1] ^ domain->factors.inside[1]);
+    uint32_t differences =
+        (factors.inside[0] ^ domain->factors.inside[0]) | (factors.inside[1] ^ domain->factors.inside[1]);
     for (uint32_t i = 0; i < 4; i++)
         differences |= factors.edges[i] ^ domain->factors.edges[i];
     if (differences)

@@ -37,6 +37,9 @@ struct domain *domain_begin(void *memory, uint32_t full_points);
 /* Adds what a patch becomes, unless it is culled. */
 void domain_add(struct domain *domain, const struct tessellator_state *state, const uint32_t *patch_constants,
                 uint32_t patch, uint32_t id);
-INLINE void domain_clear(struct domain *domain) { domain->point_count = domain->corner_count = domain->primitive_count = 0; }
+INLINE void domain_clear(struct domain *domain)
+{
+    domain->point_count = domain->corner_count = domain->primitive_count = 0;
+}
 
 INLINE uint32_t tessellator_corners(const struct tessellator_state *state) { return MIN(state->primitive, 3); }

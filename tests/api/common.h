@@ -10,8 +10,8 @@
 #define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
 
 /* Declares `name`, and has a method of the device create it. `t` owns it. */
-#define CREATE(t, type, name, method, ...) \
-    type *name; \
+#define CREATE(t, type, name, method, ...)                                  \
+    type *name;                                                             \
     EXPECT_OK(DEVICE(t, method, __VA_ARGS__, &IID_##type, (void **)&name)); \
     client_own(t, name)
 /* Another interface of an object. `t` owns it. */
@@ -39,8 +39,8 @@ ID3D12Fence *new_fence(struct client *t, D3D12_FENCE_FLAGS flags);
 void close_and_execute(ID3D12CommandQueue *queue, ID3D12GraphicsCommandList4 *list);
 
 /* The recording fails Close with a message that holds each string. */
-#define EXPECT_REFUSED(t, ...) \
-    do { \
+#define EXPECT_REFUSED(t, ...)                             \
+    do {                                                   \
         EXPECT_RESULT(client_try_submit(t), E_INVALIDARG); \
-        EXPECT_MESSAGE(t, __VA_ARGS__); \
+        EXPECT_MESSAGE(t, __VA_ARGS__);                    \
     } while (0)

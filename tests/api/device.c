@@ -46,9 +46,12 @@ TEST(a_factory_makes_independent_devices_with_its_own_debug_switch)
 HOST_TEST(a_bad_setting_is_refused_with_the_good_values)
 {
     static const char *const cases[][3] = {
-        { "WEFT_ADAPTER", "gpu", "one of: cpu" },     { "WEFT_ISA", "neon", "sse2, avx2, avx512" },
-        { "WEFT_THREADS", "0", "from 1 to 1024" },    { "WEFT_THREADS", "4x", "from 1 to 1024" },
-        { "WEFT_TIMEOUT", "-1", "number of seconds" }, { "WEFT_LOG", "loud", "off, error, warning, info" },
+        { "WEFT_ADAPTER", "gpu", "one of: cpu" },
+        { "WEFT_ISA", "neon", "sse2, avx2, avx512" },
+        { "WEFT_THREADS", "0", "from 1 to 1024" },
+        { "WEFT_THREADS", "4x", "from 1 to 1024" },
+        { "WEFT_TIMEOUT", "-1", "number of seconds" },
+        { "WEFT_LOG", "loud", "off, error, warning, info" },
         { "WEFT_DEBUG", "2", "0, 1" },
     };
     capture_messages();
@@ -79,7 +82,8 @@ TEST(features_are_capped_at_what_the_program_knows)
     EXPECT_OK(DEVICE(t, CheckFeatureSupport, D3D12_FEATURE_SHADER_MODEL, &model, sizeof model));
     assert_int_equal(model.HighestShaderModel, D3D_SHADER_MODEL_6_6);
 
-    D3D12_FEATURE_DATA_FEATURE_LEVELS levels = { 2, (D3D_FEATURE_LEVEL[]){ D3D_FEATURE_LEVEL_12_2, D3D_FEATURE_LEVEL_11_0 } };
+    D3D12_FEATURE_DATA_FEATURE_LEVELS levels = { 2, (D3D_FEATURE_LEVEL[]){ D3D_FEATURE_LEVEL_12_2,
+                                                                           D3D_FEATURE_LEVEL_11_0 } };
     EXPECT_OK(DEVICE(t, CheckFeatureSupport, D3D12_FEATURE_FEATURE_LEVELS, &levels, sizeof levels));
     assert_int_equal(levels.MaxSupportedFeatureLevel, D3D_FEATURE_LEVEL_11_0);
     capture_messages();
@@ -98,7 +102,8 @@ TEST(removal_releases_every_waiter_and_stops_creation)
     EXPECT_RESULT(DEVICE(t, GetDeviceRemovedReason), DXGI_ERROR_DEVICE_REMOVED);
     capture_messages();
     void *allocator;
-    EXPECT_RESULT(DEVICE(t, CreateCommandAllocator, 0, &IID_ID3D12CommandAllocator, &allocator), DXGI_ERROR_DEVICE_REMOVED);
+    EXPECT_RESULT(DEVICE(t, CreateCommandAllocator, 0, &IID_ID3D12CommandAllocator, &allocator),
+                  DXGI_ERROR_DEVICE_REMOVED);
     EXPECT_MESSAGE(t, "CreateCommandAllocator", "removed");
 }
 

@@ -32,11 +32,14 @@ struct marker {
 static struct marker bind_marker(struct client *t)
 {
     struct marker marker = {
-        ROOT_SIGNATURE(t, D3D12_ROOT_SIGNATURE_FLAG_ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT, ROOT_CONSTANTS(0, 2), ROOT_CBV(1), ROOT_SRV(0), ROOT_UAV(0)),
-        client_buffer(t, NULL, 4 * SUM_COUNT), client_upload_buffer(t, (uint32_t[128]){ 100, 1000, 2000, [64] = 200 }, 512),
+        ROOT_SIGNATURE(t, D3D12_ROOT_SIGNATURE_FLAG_ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT, ROOT_CONSTANTS(0, 2),
+                       ROOT_CBV(1), ROOT_SRV(0), ROOT_UAV(0)),
+        client_buffer(t, NULL, 4 * SUM_COUNT),
+        client_upload_buffer(t, (uint32_t[128]){ 100, 1000, 2000, [64] = 200 }, 512),
         client_vertices(t, (uint32_t[]){ 1, 2, 3, 4 }, 4, 4),
     };
-    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = client_graphics_desc(marker.root, load_shader(t, "marks"), (D3D12_SHADER_BYTECODE){ 0 }, DXGI_FORMAT_UNKNOWN);
+    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc =
+        client_graphics_desc(marker.root, load_shader(t, "marks"), (D3D12_SHADER_BYTECODE){ 0 }, DXGI_FORMAT_UNKNOWN);
     desc.InputLayout = (D3D12_INPUT_LAYOUT_DESC){ &(D3D12_INPUT_ELEMENT_DESC){ "VALUE", 0, DXGI_FORMAT_R32_UINT }, 1 };
     desc.PrimitiveTopologyType = D3D12_PRIMITIVE_TOPOLOGY_TYPE_POINT;
     LIST(t, SetPipelineState, client_graphics_pipeline(t, &desc));
@@ -85,8 +88,10 @@ TEST(indirect_draws_bring_their_own_buffers)
         { marker.vertices, indices, words + 256, words + 8, 1, { 1, 1, 0 } },
         { client_vertices(t, (uint32_t[]){ 7, 8 }, 2, 4), indices, words, words + 4, 2, { 1, 1, 1, 1 } },
     };
-    CREATE(t, ID3D12CommandSignature, plain, CreateCommandSignature, (&(D3D12_COMMAND_SIGNATURE_DESC){ 16, 1, &plain_draw }), NULL);
-    CREATE(t, ID3D12CommandSignature, full, CreateCommandSignature, (&(D3D12_COMMAND_SIGNATURE_DESC){ sizeof *commands, COUNT(arguments), arguments }), marker.root);
+    CREATE(t, ID3D12CommandSignature, plain, CreateCommandSignature,
+           (&(D3D12_COMMAND_SIGNATURE_DESC){ 16, 1, &plain_draw }), NULL);
+    CREATE(t, ID3D12CommandSignature, full, CreateCommandSignature,
+           (&(D3D12_COMMAND_SIGNATURE_DESC){ sizeof *commands, COUNT(arguments), arguments }), marker.root);
     LIST(t, ExecuteIndirect, plain, 1, client_upload_buffer(t, &(D3D12_DRAW_ARGUMENTS){ 1, 1, 2 }, 16), 0, NULL, 0);
     LIST(t, ExecuteIndirect, full, 2, client_upload_buffer(t, commands, sizeof commands), 0, NULL, 0);
     EXPECT_SUMS(t, marker, 1103, 2204, 1108);
@@ -97,7 +102,9 @@ TEST(rays_can_be_dispatched_indirectly)
     struct scene scene;
     scene_prepare(t, load_shader(t, "trace"), &scene);
     ID3D12Resource *arguments = client_upload_buffer(t, &scene.rays, sizeof scene.rays);
-    D3D12_COMMAND_SIGNATURE_DESC desc = { sizeof scene.rays, 1, &(D3D12_INDIRECT_ARGUMENT_DESC){ D3D12_INDIRECT_ARGUMENT_TYPE_DISPATCH_RAYS } };
+    D3D12_COMMAND_SIGNATURE_DESC desc = {
+        sizeof scene.rays, 1, &(D3D12_INDIRECT_ARGUMENT_DESC){ D3D12_INDIRECT_ARGUMENT_TYPE_DISPATCH_RAYS }
+    };
     CREATE(t, ID3D12CommandSignature, signature, CreateCommandSignature, &desc, NULL);
     scene.rays.Width = 0;
     scene_frame(t->list, &scene);

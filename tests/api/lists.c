@@ -3,12 +3,14 @@
 
 TEST(every_kind_of_root_argument_reaches_the_shader)
 {
-    ID3D12RootSignature *root = ROOT_SIGNATURE(t, 0, ROOT_CONSTANTS(0, 3), ROOT_CBV(1), ROOT_SRV(0), ROOT_TABLE(ROOT_RANGE(SRV, 1, 2, 0)), ROOT_UAV(0));
+    ID3D12RootSignature *root = ROOT_SIGNATURE(t, 0, ROOT_CONSTANTS(0, 3), ROOT_CBV(1), ROOT_SRV(0),
+                                               ROOT_TABLE(ROOT_RANGE(SRV, 1, 2, 0)), ROOT_UAV(0));
     uint32_t words[128] = { [4] = 50, [8] = 60, [12] = 70, [64] = 40 };
     ID3D12Resource *input = client_upload_buffer(t, words, sizeof words), *result = client_buffer(t, NULL, 28);
     struct client_descriptors table = client_descriptors(t, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV, 2);
     for (uint32_t i = 0; i < 2; i++) {
-        D3D12_SHADER_RESOURCE_VIEW_DESC view = { DXGI_FORMAT_R32_TYPELESS, D3D12_SRV_DIMENSION_BUFFER, D3D12_DEFAULT_SHADER_4_COMPONENT_MAPPING,
+        D3D12_SHADER_RESOURCE_VIEW_DESC view = { DXGI_FORMAT_R32_TYPELESS, D3D12_SRV_DIMENSION_BUFFER,
+                                                 D3D12_DEFAULT_SHADER_4_COMPONENT_MAPPING,
                                                  .Buffer = { 8 + 4 * i, 1, .Flags = D3D12_BUFFER_SRV_FLAG_RAW } };
         DEVICE(t, CreateShaderResourceView, input, &view, client_descriptor(table, i));
     }
@@ -100,9 +102,15 @@ TEST(barriers_of_both_kinds_order_a_write_before_a_copy)
     ID3D12Resource *copy = client_buffer(t, NULL, 8);
     adder_bind(&adder, t->list);
     adder_add(t->list, 0, 1);
-    D3D12_BUFFER_BARRIER barrier = { D3D12_BARRIER_SYNC_COMPUTE_SHADING, D3D12_BARRIER_SYNC_COMPUTE_SHADING,
-                                     D3D12_BARRIER_ACCESS_UNORDERED_ACCESS, D3D12_BARRIER_ACCESS_UNORDERED_ACCESS, adder.sums, 0, UINT64_MAX };
-    CALL(QUERY(t, t->list, ID3D12GraphicsCommandList7), Barrier, 1, &(D3D12_BARRIER_GROUP){ D3D12_BARRIER_TYPE_BUFFER, 1, .pBufferBarriers = &barrier });
+    D3D12_BUFFER_BARRIER barrier = { D3D12_BARRIER_SYNC_COMPUTE_SHADING,
+                                     D3D12_BARRIER_SYNC_COMPUTE_SHADING,
+                                     D3D12_BARRIER_ACCESS_UNORDERED_ACCESS,
+                                     D3D12_BARRIER_ACCESS_UNORDERED_ACCESS,
+                                     adder.sums,
+                                     0,
+                                     UINT64_MAX };
+    CALL(QUERY(t, t->list, ID3D12GraphicsCommandList7), Barrier, 1,
+         &(D3D12_BARRIER_GROUP){ D3D12_BARRIER_TYPE_BUFFER, 1, .pBufferBarriers = &barrier });
     adder_add(t->list, 0, 2);
     client_transition(t->list, adder.sums, D3D12_RESOURCE_STATE_UNORDERED_ACCESS, D3D12_RESOURCE_STATE_COPY_SOURCE);
     LIST(t, CopyBufferRegion, copy, 4, adder.sums, 0, 4);
@@ -156,7 +164,8 @@ TEST(mistakes_with_barriers_and_bundles_fail_close)
     capture_messages();
     client_transition(t->list, NULL, D3D12_RESOURCE_STATE_COMMON, D3D12_RESOURCE_STATE_COPY_DEST);
     EXPECT_REFUSED(t, "ResourceBarrier", "barrier 0 needs a resource");
-    client_transition(t->list, client_buffer(t, NULL, 4), 0, D3D12_RESOURCE_STATE_COPY_DEST | D3D12_RESOURCE_STATE_COPY_SOURCE);
+    client_transition(t->list, client_buffer(t, NULL, 4), 0,
+                      D3D12_RESOURCE_STATE_COPY_DEST | D3D12_RESOURCE_STATE_COPY_SOURCE);
     EXPECT_REFUSED(t, "0xc00", "cannot be combined");
     ID3D12GraphicsCommandList4 *bundle = new_list(t, D3D12_COMMAND_LIST_TYPE_BUNDLE);
     LIST(t, ExecuteBundle, (ID3D12GraphicsCommandList *)bundle);
@@ -176,7 +185,9 @@ TEST(an_allocator_serves_one_open_list_of_its_type)
     EXPECT_MESSAGE(t, "still recording");
     EXPECT_RESULT(DEVICE(t, CreateCommandList, 0, 0, t->allocator, NULL, &IID_ID3D12CommandList, &list), E_INVALIDARG);
     EXPECT_MESSAGE(t, "another list is recording");
-    EXPECT_RESULT(DEVICE(t, CreateCommandList, 0, D3D12_COMMAND_LIST_TYPE_COPY, t->allocator, NULL, &IID_ID3D12CommandList, &list), E_INVALIDARG);
+    EXPECT_RESULT(DEVICE(t, CreateCommandList, 0, D3D12_COMMAND_LIST_TYPE_COPY, t->allocator, NULL,
+                         &IID_ID3D12CommandList, &list),
+                  E_INVALIDARG);
     EXPECT_MESSAGE(t, "is for a direct list, not a copy list");
     EXPECT_RESULT(LIST(t, Reset, t->allocator, NULL), E_FAIL);
     EXPECT_MESSAGE(t, "Close it first");
@@ -194,4 +205,3 @@ TEST(executing_an_open_list_removes_the_device_and_a_new_one_works)
     adder_add(t->list, 0, 1);
     EXPECT_SUMS(t, adder, 1);
 }
-

@@ -45,7 +45,9 @@ TEST(the_log_can_be_turned_off_while_the_queue_still_hears)
 TEST(the_queue_keeps_the_newest_messages_that_pass_its_filters)
 {
     ID3D12InfoQueue *queue = QUERY(t, t->device, ID3D12InfoQueue);
-    D3D12_INFO_QUEUE_FILTER no_info = { .DenyList = { .NumSeverities = 1, .pSeverityList = &(D3D12_MESSAGE_SEVERITY){ D3D12_MESSAGE_SEVERITY_INFO } } };
+    D3D12_INFO_QUEUE_FILTER no_info = {
+        .DenyList = { .NumSeverities = 1, .pSeverityList = &(D3D12_MESSAGE_SEVERITY){ D3D12_MESSAGE_SEVERITY_INFO } }
+    };
     capture_messages();
     EXPECT_OK(CALL(queue, SetMessageCountLimit, 2));
     EXPECT_OK(CALL(queue, PushStorageFilter, &no_info));
@@ -65,7 +67,8 @@ TEST(the_queue_keeps_the_newest_messages_that_pass_its_filters)
     assert_int_equal(CALL(queue, GetNumStoredMessages), 0);
 }
 
-static void STDMETHODCALLTYPE count_errors(D3D12_MESSAGE_CATEGORY category, D3D12_MESSAGE_SEVERITY severity, D3D12_MESSAGE_ID id, const char *text, void *context)
+static void STDMETHODCALLTYPE count_errors(D3D12_MESSAGE_CATEGORY category, D3D12_MESSAGE_SEVERITY severity,
+                                           D3D12_MESSAGE_ID id, const char *text, void *context)
 {
     *(int *)context += severity == D3D12_MESSAGE_SEVERITY_ERROR && strstr(text, "the type is 77");
 }

@@ -8,7 +8,8 @@ ID3D12Resource *named(ID3D12Resource *resource, const WCHAR *name)
 
 ID3D12Resource *new_texture(struct client *t, const WCHAR *name, D3D12_RESOURCE_STATES state)
 {
-    D3D12_RESOURCE_DESC desc = client_texture_desc(DXGI_FORMAT_R8G8B8A8_UNORM, 4, 4, D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET);
+    D3D12_RESOURCE_DESC desc =
+        client_texture_desc(DXGI_FORMAT_R8G8B8A8_UNORM, 4, 4, D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET);
     desc.MipLevels = 2;
     return named(client_resource(t, D3D12_HEAP_TYPE_DEFAULT, &desc, state), name);
 }
@@ -16,12 +17,15 @@ ID3D12Resource *new_texture(struct client *t, const WCHAR *name, D3D12_RESOURCE_
 struct painter painter_create(struct client *t, D3D12_RESOURCE_STATES texture_state)
 {
     struct painter painter = {
-        client_target(t, DXGI_FORMAT_R8G8B8A8_UNORM, 4, 4, 1, 1), new_texture(t, L"albedo", texture_state),
-        client_descriptors(t, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV, 2), ROOT_SIGNATURE(t, 0, ROOT_TABLE(ROOT_RANGE(SRV, 0, 1, 0))),
+        client_target(t, DXGI_FORMAT_R8G8B8A8_UNORM, 4, 4, 1, 1),
+        new_texture(t, L"albedo", texture_state),
+        client_descriptors(t, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV, 2),
+        ROOT_SIGNATURE(t, 0, ROOT_TABLE(ROOT_RANGE(SRV, 0, 1, 0))),
     };
     named(painter.target.resource, L"frame");
     DEVICE(t, CreateShaderResourceView, painter.texture, NULL, painter.table.cpu);
-    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = client_graphics_desc(painter.root, load_shader(t, "paint.vertex"), load_shader(t, "paint.pixel"), painter.target.format);
+    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = client_graphics_desc(
+        painter.root, load_shader(t, "paint.vertex"), load_shader(t, "paint.pixel"), painter.target.format);
     painter.pipeline = client_graphics_pipeline(t, &desc);
     return painter;
 }
@@ -34,7 +38,7 @@ void painter_bind(struct client *t, const struct painter *painter)
     LIST(t, SetGraphicsRootDescriptorTable, 0, painter->table.gpu);
     LIST(t, OMSetRenderTargets, 1, &painter->target.view, FALSE, NULL);
     LIST(t, IASetPrimitiveTopology, D3D_PRIMITIVE_TOPOLOGY_TRIANGLELIST);
-    }
+}
 
 void paint(struct client *t, const struct painter *painter, bool bind_heaps)
 {
@@ -43,4 +47,3 @@ void paint(struct client *t, const struct painter *painter, bool bind_heaps)
     painter_bind(t, painter);
     LIST(t, DrawInstanced, 3, 1, 0, 0);
 }
-

@@ -19,9 +19,12 @@ struct compute_stream {
 TEST(a_stream_makes_a_pipeline_with_the_root_signature_in_its_shader)
 {
     struct adder adder = adder_create(t);
-    struct compute_stream stream = { D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_NODE_MASK, 1, D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_CS, load_shader(t, "add.embedded") };
-    CREATE(t, ID3D12PipelineState, pipeline, CreatePipelineState, (&(D3D12_PIPELINE_STATE_STREAM_DESC){ sizeof stream, &stream }));
-    CREATE(t, ID3D12RootSignature, root, CreateRootSignature, 0, stream.shader.pShaderBytecode, stream.shader.BytecodeLength);
+    struct compute_stream stream = { D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_NODE_MASK, 1,
+                                     D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_CS, load_shader(t, "add.embedded") };
+    CREATE(t, ID3D12PipelineState, pipeline, CreatePipelineState,
+           (&(D3D12_PIPELINE_STATE_STREAM_DESC){ sizeof stream, &stream }));
+    CREATE(t, ID3D12RootSignature, root, CreateRootSignature, 0, stream.shader.pShaderBytecode,
+           stream.shader.BytecodeLength);
     adder.root = root;
     expect_adds(t, adder, pipeline);
 }
@@ -29,13 +32,16 @@ TEST(a_stream_makes_a_pipeline_with_the_root_signature_in_its_shader)
 static void expect_stream_refused(struct client *t, void *stream, size_t size, const char *message)
 {
     void *pipeline;
-    EXPECT_RESULT(DEVICE(t, CreatePipelineState, (&(D3D12_PIPELINE_STATE_STREAM_DESC){ size, stream }), &IID_ID3D12PipelineState, &pipeline), E_INVALIDARG);
+    EXPECT_RESULT(DEVICE(t, CreatePipelineState, (&(D3D12_PIPELINE_STATE_STREAM_DESC){ size, stream }),
+                         &IID_ID3D12PipelineState, &pipeline),
+                  E_INVALIDARG);
     EXPECT_MESSAGE(t, "CreatePipelineState", message);
 }
 
 TEST(a_bad_stream_is_refused)
 {
-    struct compute_stream stream = { D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_NODE_MASK, 0, D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_CS, load_shader(t, "add") };
+    struct compute_stream stream = { D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_NODE_MASK, 0,
+                                     D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_CS, load_shader(t, "add") };
     capture_messages();
     expect_stream_refused(t, &stream, sizeof stream, "needs a root signature");
     expect_stream_refused(t, &stream, sizeof stream - 4, "ends after 28 bytes");
@@ -52,16 +58,20 @@ TEST(a_cached_blob_fits_only_its_own_pipeline)
     ID3DBlob *blob;
     EXPECT_OK(CALL(adder.pipeline, GetCachedBlob, &blob));
     client_own(t, blob);
-    D3D12_COMPUTE_PIPELINE_STATE_DESC desc = { adder.root, load_shader(t, "add"), .CachedPSO = { CALL(blob, GetBufferPointer), CALL(blob, GetBufferSize) } };
+    D3D12_COMPUTE_PIPELINE_STATE_DESC desc = {
+        adder.root, load_shader(t, "add"), .CachedPSO = { CALL(blob, GetBufferPointer), CALL(blob, GetBufferSize) }
+    };
     CREATE(t, ID3D12PipelineState, pipeline, CreateComputePipelineState, &desc);
     expect_adds(t, adder, pipeline);
 
     capture_messages();
     desc.pRootSignature = ROOT_SIGNATURE(t, 0, ROOT_CONSTANTS(0, 3), ROOT_UAV(0));
-    EXPECT_RESULT(DEVICE(t, CreateComputePipelineState, &desc, &IID_ID3D12PipelineState, (void **)&pipeline), E_INVALIDARG);
+    EXPECT_RESULT(DEVICE(t, CreateComputePipelineState, &desc, &IID_ID3D12PipelineState, (void **)&pipeline),
+                  E_INVALIDARG);
     EXPECT_MESSAGE(t, "another description");
     desc.CachedPSO.pCachedBlob = desc.CS.pShaderBytecode;
-    EXPECT_RESULT(DEVICE(t, CreateComputePipelineState, &desc, &IID_ID3D12PipelineState, (void **)&pipeline), D3D12_ERROR_DRIVER_VERSION_MISMATCH);
+    EXPECT_RESULT(DEVICE(t, CreateComputePipelineState, &desc, &IID_ID3D12PipelineState, (void **)&pipeline),
+                  D3D12_ERROR_DRIVER_VERSION_MISMATCH);
     EXPECT_MESSAGE(t, "another driver");
 }
 
@@ -93,7 +103,8 @@ TEST(a_stored_library_gives_its_pipelines_back)
     EXPECT_RESULT(CALL(library, StorePipeline, L"s\u00fcm", adder.pipeline), E_INVALIDARG);
     EXPECT_MESSAGE(t, "already");
     desc.CS = load_shader(t, "add.embedded");
-    EXPECT_RESULT(CALL(library, LoadComputePipeline, L"s\u00fcm", &desc, &IID_ID3D12PipelineState, &again), E_INVALIDARG);
+    EXPECT_RESULT(CALL(library, LoadComputePipeline, L"s\u00fcm", &desc, &IID_ID3D12PipelineState, &again),
+                  E_INVALIDARG);
     EXPECT_MESSAGE(t, "another description");
 }
 
@@ -118,7 +129,8 @@ TEST(a_library_stored_by_the_first_release_still_opens)
 {
     struct adder adder = adder_create(t);
     D3D12_COMPUTE_PIPELINE_STATE_DESC desc = { adder.root };
-    desc.CS.pShaderBytecode = client_read_file(t, source_path(t, "samples/library-1-shader.bin"), &desc.CS.BytecodeLength);
+    desc.CS.pShaderBytecode =
+        client_read_file(t, source_path(t, "samples/library-1-shader.bin"), &desc.CS.BytecodeLength);
     size_t size;
     const void *bytes = client_read_file(t, source_path(t, "samples/library-1.bin"), &size);
     CREATE(t, ID3D12PipelineLibrary, library, CreatePipelineLibrary, bytes, size);

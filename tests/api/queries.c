@@ -30,7 +30,8 @@ TEST(overlapping_statistics_count_the_threads_between_their_own_ends)
     const D3D12_QUERY_TYPE type = D3D12_QUERY_TYPE_PIPELINE_STATISTICS;
     struct adder adder = adder_create(t);
     ID3D12QueryHeap *heap = new_queries(t, D3D12_QUERY_HEAP_TYPE_PIPELINE_STATISTICS, 2);
-    const D3D12_QUERY_DATA_PIPELINE_STATISTICS want[] = { { .CSInvocations = 4 * (2 + 3) }, { .CSInvocations = 4 * (3 + 7) } };
+    const D3D12_QUERY_DATA_PIPELINE_STATISTICS want[] = { { .CSInvocations = 4 * (2 + 3) },
+                                                          { .CSInvocations = 4 * (3 + 7) } };
     ID3D12Resource *results = client_buffer(t, NULL, sizeof want);
     adder_bind(&adder, t->list);
     adder_add(t->list, 0, 0);
@@ -72,7 +73,8 @@ TEST(predication_reads_all_64_bits_once_and_ends_with_the_list)
     ID3D12Resource *values = client_buffer(t, (uint64_t[]){ 0, 1ull << 40 }, 16);
     adder_bind(&adder, t->list);
     for (uint32_t i = 0; i < 4; i++) {
-        LIST(t, SetPredication, values, i / 2 * 8, i % 2 ? D3D12_PREDICATION_OP_NOT_EQUAL_ZERO : D3D12_PREDICATION_OP_EQUAL_ZERO);
+        LIST(t, SetPredication, values, i / 2 * 8,
+             i % 2 ? D3D12_PREDICATION_OP_NOT_EQUAL_ZERO : D3D12_PREDICATION_OP_EQUAL_ZERO);
         adder_add(t->list, i, 1);
     }
     LIST(t, WriteBufferImmediate, 1, (&(D3D12_WRITEBUFFERIMMEDIATE_PARAMETER){ ADDRESS(values) + 12, 0 }), NULL);
@@ -89,7 +91,9 @@ TEST(predication_reads_all_64_bits_once_and_ends_with_the_list)
 TEST(immediate_writes_land_in_order)
 {
     ID3D12Resource *words = client_buffer(t, NULL, 12);
-    D3D12_WRITEBUFFERIMMEDIATE_PARAMETER writes[] = { { ADDRESS(words), 1 }, { ADDRESS(words) + 8, 2 }, { ADDRESS(words), 3 } };
+    D3D12_WRITEBUFFERIMMEDIATE_PARAMETER writes[] = { { ADDRESS(words), 1 },
+                                                      { ADDRESS(words) + 8, 2 },
+                                                      { ADDRESS(words), 3 } };
     LIST(t, WriteBufferImmediate, 3, writes, ((D3D12_WRITEBUFFERIMMEDIATE_MODE[]){ 0, 1, 2 }));
     EXPECT_U32S(t, client_read(t, words, 0, 12), ((uint32_t[]){ 3, 0, 2 }), 3);
     capture_messages();
@@ -146,12 +150,15 @@ TEST(indirect_commands_set_root_arguments_and_stop_at_the_lower_count)
 
 TEST(an_incrementing_constant_numbers_the_commands)
 {
-    const D3D12_INDIRECT_ARGUMENT_DESC arguments[] = { { D3D12_INDIRECT_ARGUMENT_TYPE_INCREMENTING_CONSTANT }, { D3D12_INDIRECT_ARGUMENT_TYPE_DISPATCH } };
+    const D3D12_INDIRECT_ARGUMENT_DESC arguments[] = { { D3D12_INDIRECT_ARGUMENT_TYPE_INCREMENTING_CONSTANT },
+                                                       { D3D12_INDIRECT_ARGUMENT_TYPE_DISPATCH } };
     struct adder adder = adder_create(t);
-    CREATE(t, ID3D12CommandSignature, signature, CreateCommandSignature, (&(D3D12_COMMAND_SIGNATURE_DESC){ 12, 2, arguments }), adder.root);
+    CREATE(t, ID3D12CommandSignature, signature, CreateCommandSignature,
+           (&(D3D12_COMMAND_SIGNATURE_DESC){ 12, 2, arguments }), adder.root);
     adder_bind(&adder, t->list);
     LIST(t, SetComputeRoot32BitConstant, 0, 10, 1);
-    LIST(t, ExecuteIndirect, signature, 3, client_upload_buffer(t, (uint32_t[]){ 3, 1, 1, 1, 1, 1, 1, 2, 1 }, 36), 0, NULL, 0);
+    LIST(t, ExecuteIndirect, signature, 3, client_upload_buffer(t, (uint32_t[]){ 3, 1, 1, 1, 1, 1, 1, 2, 1 }, 36), 0,
+         NULL, 0);
     EXPECT_SUMS(t, adder, 30, 10, 20);
 }
 
@@ -188,7 +195,9 @@ TEST(a_bad_command_signature_is_refused)
     capture_messages();
     for (size_t i = 0; i < COUNT(cases); i++) {
         void *signature;
-        EXPECT_RESULT(DEVICE(t, CreateCommandSignature, &cases[i].desc, cases[i].root, &IID_ID3D12CommandSignature, &signature), E_INVALIDARG);
+        EXPECT_RESULT(
+            DEVICE(t, CreateCommandSignature, &cases[i].desc, cases[i].root, &IID_ID3D12CommandSignature, &signature),
+            E_INVALIDARG);
         EXPECT_MESSAGE(t, "CreateCommandSignature", cases[i].message);
     }
 }

@@ -7,7 +7,8 @@ void scene_prepare(struct client *t, D3D12_SHADER_BYTECODE library, struct scene
     D3D12_RAYTRACING_INSTANCE_DESC instance = client_instance(scene->bottom.DestAccelerationStructureData);
     scene->top = client_prepare_build(t, client_top_inputs(t, &instance, 1, 0));
     scene->root = ROOT_SIGNATURE(t, 0, ROOT_SRV(0), ROOT_UAV(0));
-    scene->pipeline = client_ray_pipeline(t, &(struct client_ray_pipeline){ library, scene->root, { { "group", "hit" } } });
+    scene->pipeline =
+        client_ray_pipeline(t, &(struct client_ray_pipeline){ library, scene->root, { { "group", "hit" } } });
     scene->rays = client_rays(t, scene->pipeline, "generate", "miss", "group", 1, 1);
     scene->result = client_buffer(t, NULL, 4);
 }

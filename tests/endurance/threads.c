@@ -20,13 +20,15 @@ static HRESULT run_round(const struct worker *worker, uint32_t round)
 {
     D3D12_RESOURCE_DESC desc = client_buffer_desc(4, 0);
     ID3D12Resource *buffer;
-    HRESULT hr = CALL(worker->device, CreateCommittedResource, &(D3D12_HEAP_PROPERTIES){ D3D12_HEAP_TYPE_DEFAULT }, 0, &desc, 0, NULL, &IID_ID3D12Resource, (void **)&buffer);
+    HRESULT hr = CALL(worker->device, CreateCommittedResource, &(D3D12_HEAP_PROPERTIES){ D3D12_HEAP_TYPE_DEFAULT }, 0,
+                      &desc, 0, NULL, &IID_ID3D12Resource, (void **)&buffer);
     if (FAILED(hr) || FAILED(hr = CALL(worker->list, Reset, worker->allocator, NULL)))
         return hr;
     CALL(buffer, SetName, L"scratch");
     adder_bind(worker->adder, worker->list);
     adder_add(worker->list, worker->word, round);
-    CALL(worker->list, WriteBufferImmediate, 1, &(D3D12_WRITEBUFFERIMMEDIATE_PARAMETER){ ADDRESS(buffer), round }, NULL);
+    CALL(worker->list, WriteBufferImmediate, 1, &(D3D12_WRITEBUFFERIMMEDIATE_PARAMETER){ ADDRESS(buffer), round },
+         NULL);
     hr = CALL(worker->list, Close);
     CALL(worker->queue, ExecuteCommandLists, 1, (ID3D12CommandList **)&worker->list);
     CALL(worker->queue, Signal, worker->fence, round);
@@ -56,7 +58,8 @@ static void expect_every_sum(struct client *t, const char *settings)
     for (int i = 0; i < THREADS; i++) {
         CREATE(t, ID3D12CommandAllocator, allocator, CreateCommandAllocator, D3D12_COMMAND_LIST_TYPE_COMPUTE);
         CREATE(t, ID3D12GraphicsCommandList4, list, CreateCommandList1, 0, D3D12_COMMAND_LIST_TYPE_COMPUTE, 0);
-        workers[i] = (struct worker){ t->device, &adder, queues[i % QUEUES], allocator, list, new_fence(t, 0), i % SUM_COUNT };
+        workers[i] =
+            (struct worker){ t->device, &adder, queues[i % QUEUES], allocator, list, new_fence(t, 0), i % SUM_COUNT };
         assert_int_equal(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
     }
     for (int i = 0; i < THREADS; i++)

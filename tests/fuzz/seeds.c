@@ -65,7 +65,8 @@ HOST_TEST(shader_model_5)
         "dcl_maxout 3; dcl_output o0; mov o0, v[1][0]; emit_stream m0; cut_stream m0; ret",
         "hs_5_0; input A 0 0 3 0 15; output A 0 0 3 0 15; patch SV_TessFactor 0 13 3 0 1; hs_decls;"
         "dcl_input_control_point_count#3; dcl_output_control_point_count#3; dcl_tessellator_domain#2;"
-        "dcl_tessellator_partitioning#1; dcl_tessellator_output_primitive#3; hs_fork_phase; mov o0.x, vicp[0][0].w; ret",
+        "dcl_tessellator_partitioning#1; dcl_tessellator_output_primitive#3; hs_fork_phase; mov o0.x, vicp[0][0].w; "
+        "ret",
     };
     for (size_t i = 0; i < COUNT(programs); i++)
         try_shader(t, "shader_model_5", assemble(t, programs[i]));
@@ -74,8 +75,10 @@ HOST_TEST(shader_model_5)
 HOST_TEST(root_signatures)
 {
     /* Version 1.1: a table of two ranges, constants, a root UAV and a static sampler. */
-    static const uint32_t words[] = { 2, 3, 24, 1, 140, 0,  0, 0, 60, 1, 5, 116, 4, 0, 128,  2, 68,
-        0, 2, 0, 0, 0, 0,  1, ~0u, 1, 1, 0, ~0u,  0, 0, 4,  0, 0, 0,  0, 1, 1, 1, 0, 1, 1, 0, 0, 0, 0, 0, 0 };
+    static const uint32_t words[] = {
+        2,   3, 24, 1, 140, 0, 0, 0, 60, 1, 5, 116, 4, 0, 128, 2, 68, 0, 2, 0, 0, 0, 0, 1,
+        ~0u, 1, 1,  0, ~0u, 0, 0, 4, 0,  0, 0, 0,   1, 1, 1,   0, 1,  1, 0, 0, 0, 0, 0, 0
+    };
     try_seed(t, "root_signature", words, sizeof words);
 }
 
@@ -84,7 +87,8 @@ HOST_TEST(structures)
     size_t size;
     const uint8_t *sample = client_read_file(t, source_path(t, "../structures/samples/cpu-1.bin"), &size);
     for (size_t at = 0, length; at < size; at += length) {
-        length = ((const D3D12_SERIALIZED_RAYTRACING_ACCELERATION_STRUCTURE_HEADER *)(sample + at))->SerializedSizeInBytesIncludingHeader;
+        length = ((const D3D12_SERIALIZED_RAYTRACING_ACCELERATION_STRUCTURE_HEADER *)(sample + at))
+                     ->SerializedSizeInBytesIncludingHeader;
         assert_in_range(length, 1, size - at);
         try_seed(t, "structure", sample + at, length);
     }
@@ -98,7 +102,9 @@ HOST_TEST(pipeline_libraries)
 
 static void deflate_at_level(void *level, const uint8_t *data, size_t size, uint8_t *out)
 {
-    z_stream stream = { .next_in = (uint8_t *)data, .avail_in = size, .next_out = out, .avail_out = CLIENT_DEFLATE_MAX };
+    z_stream stream = {
+        .next_in = (uint8_t *)data, .avail_in = size, .next_out = out, .avail_out = CLIENT_DEFLATE_MAX
+    };
     assert_int_equal(deflateInit2(&stream, *(int *)level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY), Z_OK);
     assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
     deflateEnd(&stream);

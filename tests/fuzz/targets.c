@@ -28,7 +28,8 @@ static bool parse_container(uint8_t *data, size_t size)
     weft_container_check(data, size, "fuzz", &container);
     struct holdings holdings = { 0 };
     struct runtime_data tables;
-    bool accepted = open_unsigned(data, size, &container) && SUCCEEDED(runtime_data_read(&container, "fuzz", &holdings, &tables));
+    bool accepted =
+        open_unsigned(data, size, &container) && SUCCEEDED(runtime_data_read(&container, "fuzz", &holdings, &tables));
     holdings_free(&holdings);
     return accepted;
 }
@@ -52,7 +53,9 @@ static bool parse_root_signature(uint8_t *data, size_t size)
         return false;
     /* What was accepted can be written again. */
     void *container = NULL;
-    if (FAILED(weft_root_signature_serialize(&(D3D12_VERSIONED_ROOT_SIGNATURE_DESC){ D3D_ROOT_SIGNATURE_VERSION_1_1, .Desc_1_1 = signature->desc }, &container, &size)))
+    if (FAILED(weft_root_signature_serialize(
+            &(D3D12_VERSIONED_ROOT_SIGNATURE_DESC){ D3D_ROOT_SIGNATURE_VERSION_1_1, .Desc_1_1 = signature->desc },
+            &container, &size)))
         abort();
     free(container);
     counted_drop(signature);
@@ -66,7 +69,8 @@ static bool parse_structure(uint8_t *data, size_t size)
         size_t tree = sizeof *header + 8 * header->NumBottomLevelAccelerationStructurePointersAfterHeader + 8;
         size_t end = MIN(size, header->SerializedSizeInBytesIncludingHeader);
         if (tree <= end)
-            ((uint64_t *)(data + tree))[-1] = XXH3_64bits_withSeed(data + tree, end - tree, XXH3_64bits(header, sizeof *header));
+            ((uint64_t *)(data + tree))[-1] =
+                XXH3_64bits_withSeed(data + tree, end - tree, XXH3_64bits(header, sizeof *header));
     }
     struct structure_header *structure;
     return SUCCEEDED(serial_unpack(&cpu_structures, data, size, &structure));
@@ -98,15 +102,20 @@ static bool parse_gdeflate(uint8_t *data, size_t size)
     bool accepted = inflate_tile_sse2(&tile, scratch);
     uint64_t hash = accepted ? XXH3_64bits(tile.out, out_bytes) : 0;
     for (enum isa isa = ISA_AVX2; isa <= processors_isa(); isa++)
-        if (ISA_CHOOSE(isa, inflate_tile)(&tile, scratch) != accepted || (accepted && XXH3_64bits(tile.out, out_bytes) != hash))
+        if (ISA_CHOOSE(isa, inflate_tile)(&tile, scratch) != accepted ||
+            (accepted && XXH3_64bits(tile.out, out_bytes) != hash))
             abort();
     free(tile.out);
     return accepted;
 }
 
 const struct fuzz_target fuzz_targets[FUZZ_TARGET_COUNT] = {
-    { "container", parse_container }, { "shader_model_5", parse_shader_model_5 }, { "root_signature", parse_root_signature },
-    { "structure", parse_structure }, { "pipeline_library", parse_pipeline_library }, { "gdeflate", parse_gdeflate },
+    { "container", parse_container },
+    { "shader_model_5", parse_shader_model_5 },
+    { "root_signature", parse_root_signature },
+    { "structure", parse_structure },
+    { "pipeline_library", parse_pipeline_library },
+    { "gdeflate", parse_gdeflate },
 };
 
 const struct fuzz_target *fuzz_find(const char *name)

@@ -4,8 +4,9 @@ struct canvas make_canvas(struct client *t, uint32_t width, uint32_t height, uin
                           DXGI_FORMAT depth)
 {
     struct canvas canvas = { t, width, height, samples };
-    canvas.root = ROOT_SIGNATURE(t, D3D12_ROOT_SIGNATURE_FLAG_ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT | D3D12_ROOT_SIGNATURE_FLAG_ALLOW_STREAM_OUTPUT,
-                                 ROOT_CONSTANTS(0, 4), ROOT_UAV(0), ROOT_UAV(1), ROOT_SRV(0));
+    canvas.root = ROOT_SIGNATURE(
+        t, D3D12_ROOT_SIGNATURE_FLAG_ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT | D3D12_ROOT_SIGNATURE_FLAG_ALLOW_STREAM_OUTPUT,
+        ROOT_CONSTANTS(0, 4), ROOT_UAV(0), ROOT_UAV(1), ROOT_SRV(0));
     if (color)
         canvas.color = client_target(t, color, width, height, samples, 1);
     if (depth)
@@ -21,16 +22,17 @@ void canvas_clear(const struct canvas *canvas)
     if (canvas->color.resource)
         RECORD(ClearRenderTargetView, canvas->color.view, (const float[4]){ 0 }, 0, NULL);
     if (canvas->depth.resource)
-        RECORD(ClearDepthStencilView, canvas->depth.view, D3D12_CLEAR_FLAG_DEPTH | D3D12_CLEAR_FLAG_STENCIL, 1, 0, 0, NULL);
+        RECORD(ClearDepthStencilView, canvas->depth.view, D3D12_CLEAR_FLAG_DEPTH | D3D12_CLEAR_FLAG_STENCIL, 1, 0, 0,
+               NULL);
 }
 
 D3D12_GRAPHICS_PIPELINE_STATE_DESC canvas_desc(const struct canvas *canvas, const char *vertex, const char *pixel)
 {
     static const D3D12_INPUT_ELEMENT_DESC elements[] = { { "POSITION", 0, FLOAT4 },
                                                          { "COLOR", 0, FLOAT4, 0, D3D12_APPEND_ALIGNED_ELEMENT } };
-    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc =
-        client_graphics_desc(canvas->root, load_shader(canvas->t, vertex),
-                             pixel ? load_shader(canvas->t, pixel) : (D3D12_SHADER_BYTECODE){ 0 }, canvas->color.format);
+    D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = client_graphics_desc(
+        canvas->root, load_shader(canvas->t, vertex),
+        pixel ? load_shader(canvas->t, pixel) : (D3D12_SHADER_BYTECODE){ 0 }, canvas->color.format);
     desc.InputLayout = (D3D12_INPUT_LAYOUT_DESC){ elements, COUNT(elements) };
     desc.SampleDesc.Count = canvas->samples;
     if (canvas->depth.resource)

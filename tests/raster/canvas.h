@@ -55,11 +55,11 @@ struct point with_w(struct point point, float w);
 double random_snapped(int low, int high);
 
 /* Fails unless the red channel of every pixel of a float target is within `tolerance` of `want`, which uses x and y. */
-#define EXPECT_RED(canvas, channels, want, tolerance)                                                    \
-    do {                                                                                                 \
-        const float *got_ = canvas_read(canvas);                                                         \
-        for (int y = 0; y < (int)(canvas)->height; y++)                                                  \
-            for (int x = 0; x < (int)(canvas)->width; x++, got_ += (channels))                           \
-                if (!(fabs(*got_ - (double)(want)) <= (tolerance)))                                      \
-                    fail_msg("pixel (%d, %d) is %.9g, not %.9g", x, y, *got_, (double)(want));           \
+#define EXPECT_RED(canvas, channels, want, tolerance)                                          \
+    do {                                                                                       \
+        const float *got_ = canvas_read(canvas);                                               \
+        for (int y = 0; y < (int)(canvas)->height; y++)                                        \
+            for (int x = 0; x < (int)(canvas)->width; x++, got_ += (channels))                 \
+                if (!(fabs(*got_ - (double)(want)) <= (tolerance)))                            \
+                    fail_msg("pixel (%d, %d) is %.9g, not %.9g", x, y, *got_, (double)(want)); \
     } while (0)

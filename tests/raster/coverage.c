@@ -77,7 +77,8 @@ static void draw_random_triangles(const struct canvas *canvas, ID3D12PipelineSta
     canvas_draw(canvas, pipeline, TOPOLOGY(TRIANGLELIST), points, COUNT(points));
 }
 
-static double mean_count(const double (*corners)[3][2], const D3D12_SAMPLE_POSITION *samples, uint32_t count, int x, int y)
+static double mean_count(const double (*corners)[3][2], const D3D12_SAMPLE_POSITION *samples, uint32_t count, int x,
+                         int y)
 {
     double sum = 0;
     for (uint32_t i = 0; i < TRIANGLES * count; i++)
@@ -102,7 +103,8 @@ TEST(triangles_follow_the_top_left_rule_at_standard_and_chosen_sample_positions)
         double corners[TRIANGLES][3][2];
         if (patterns[i].chosen)
             RECORD(SetSamplePositions, patterns[i].count, 1, patterns[i].samples);
-        draw_random_triangles(&canvas, canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex", "pixel.flat")), corners);
+        draw_random_triangles(&canvas, canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex", "pixel.flat")),
+                              corners);
         EXPECT_RED(&canvas, 1, mean_count(corners, patterns[i].samples, patterns[i].count, x, y), 0);
     }
 }
@@ -114,7 +116,8 @@ static int square_overlap(const double corners[3][2], double x, double y, double
     int result = 2;
     for (uint32_t i = 0; i < 3; i++) {
         const double *from = corners[i], *to = corners[(i + 1) % 3];
-        double side = sign * edge_function(from, to, x, y), reach = half * (fabs(to[0] - from[0]) + fabs(to[1] - from[1]));
+        double side = sign * edge_function(from, to, x, y),
+               reach = half * (fabs(to[0] - from[0]) + fabs(to[1] - from[1]));
         result = side < -reach ? 0 : side <= reach && result ? 1 : result;
     }
     for (uint32_t axis = 0; axis < 2; axis++) {
@@ -218,7 +221,8 @@ TEST(wireframe_draws_a_triangles_edges_once_and_not_those_of_clipping)
     D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = canvas_desc(&canvas, "vertex", "pixel.flat");
     desc.RasterizerState.FillMode = D3D12_FILL_MODE_WIREFRAME;
     ID3D12PipelineState *pipeline = canvas_adding_pipeline(&canvas, desc);
-    struct point points[] = { at(&canvas, 2.5, 2.5, 0.5f, 1), at(&canvas, 10.5, 2.5, 0.5f, 1), at(&canvas, 2.5, 10.5, 0.5f, 1) };
+    struct point points[] = { at(&canvas, 2.5, 2.5, 0.5f, 1), at(&canvas, 10.5, 2.5, 0.5f, 1),
+                              at(&canvas, 2.5, 10.5, 0.5f, 1) };
     canvas_draw(&canvas, pipeline, TOPOLOGY(TRIANGLELIST), points, 3);
     EXPECT_RED(&canvas, 1, x >= 2 && y >= 2 && x + y <= 12 && (x == 2 || y == 2 || x + y == 12), 0);
 
@@ -240,7 +244,8 @@ TEST(points_are_squares_of_one_pixel_and_multisampled_lines_are_wider)
 
     /* 0.7 to either side reaches one sample of the rows above and below. */
     canvas_clear(&canvas);
-    canvas_draw(&canvas, pipeline, TOPOLOGY(LINELIST), (struct point[]){ at(&canvas, 0, 3.5, 0, 1), at(&canvas, 8, 3.5, 0, 1) }, 2);
+    canvas_draw(&canvas, pipeline, TOPOLOGY(LINELIST),
+                (struct point[]){ at(&canvas, 0, 3.5, 0, 1), at(&canvas, 8, 3.5, 0, 1) }, 2);
     EXPECT_RED(&canvas, 1, y == 3 ? 1 : y == 2 || y == 4 ? 0.25 : 0, 0);
 }
 
@@ -259,7 +264,8 @@ TEST(tens_of_thousands_of_primitives_that_each_become_two_are_all_drawn)
 TEST(depth_clipping_and_the_shaders_distances_cut_where_they_are_zero)
 {
     struct canvas canvas = make_canvas(t, 32, 32, 1, R32, 0);
-    ID3D12PipelineState *pipeline = canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex.clipped", "pixel.flat"));
+    ID3D12PipelineState *pipeline =
+        canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex.clipped", "pixel.flat"));
     struct point points[4];
     for (uint32_t i = 0; i < 4; i++) {
         float x = i % 2 ? 32 : 0, y = i / 2 ? 32 : 0;
@@ -295,7 +301,8 @@ TEST(a_primitive_chooses_its_layer_and_its_viewport_with_that_scissor)
     const D3D12_RECT scissors[] = { { 2, -5, 100, 5 }, { 0, 0, 70, 100 } };
     RECORD(RSSetViewports, 2, viewports);
     RECORD(RSSetScissorRects, 2, scissors);
-    ID3D12PipelineState *pipeline = canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex.routed", "pixel.flat"));
+    ID3D12PipelineState *pipeline =
+        canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex.routed", "pixel.flat"));
     /* The value, the layer and the viewport. Numbers out of range stand for 0. */
     const float routes[][3] = { { 1, 0, 1 }, { 2, 7, 9 }, { 4, 2, 1 } };
     for (uint32_t i = 0; i < COUNT(routes); i++) {

@@ -167,14 +167,18 @@ TEST(a_barrier_inside_a_pass_waits_for_draws_before_it_on_the_same_target)
     ID3D12Resource *arguments = client_buffer(t, &draw, sizeof draw);
     const D3D12_INDIRECT_ARGUMENT_DESC kind = { D3D12_INDIRECT_ARGUMENT_TYPE_DRAW };
     void *signature;
-    EXPECT_OK(ID3D12Device5_CreateCommandSignature(t->device, (&(D3D12_COMMAND_SIGNATURE_DESC){ sizeof draw, 1, &kind }), NULL,
+    EXPECT_OK(ID3D12Device5_CreateCommandSignature(t->device,
+                                                   (&(D3D12_COMMAND_SIGNATURE_DESC){ sizeof draw, 1, &kind }), NULL,
                                                    &IID_ID3D12CommandSignature, &signature));
-    RECORD(SetGraphicsRootUnorderedAccessView, ROOT_COUNTS, ADDRESS(arguments) + offsetof(D3D12_DRAW_ARGUMENTS, InstanceCount));
+    RECORD(SetGraphicsRootUnorderedAccessView, ROOT_COUNTS,
+           ADDRESS(arguments) + offsetof(D3D12_DRAW_ARGUMENTS, InstanceCount));
     canvas_fill(&canvas, canvas_pipeline(&canvas, "pixel.counting"), everywhere, 0, 0);
     D3D12_RENDER_PASS_RENDER_TARGET_DESC color = { canvas.color.view, { BEGINNING(PRESERVE) }, { ENDING(PRESERVE) } };
     RECORD(BeginRenderPass, 1, &color, NULL, 0);
-    client_transition(t->list, arguments, D3D12_RESOURCE_STATE_UNORDERED_ACCESS, D3D12_RESOURCE_STATE_INDIRECT_ARGUMENT);
-    canvas_fill(&canvas, canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex", "pixel.flat")), everywhere, 0, 1);
+    client_transition(t->list, arguments, D3D12_RESOURCE_STATE_UNORDERED_ACCESS,
+                      D3D12_RESOURCE_STATE_INDIRECT_ARGUMENT);
+    canvas_fill(&canvas, canvas_adding_pipeline(&canvas, canvas_desc(&canvas, "vertex", "pixel.flat")), everywhere, 0,
+                1);
     RECORD(ExecuteIndirect, client_own(t, signature), 1, arguments, 0, NULL, 0);
     RECORD(EndRenderPass);
     EXPECT_RED(&canvas, 1, 1 + 16, 0);

@@ -7,12 +7,15 @@ struct client_target client_target(struct client *client, DXGI_FORMAT format, ui
 {
     bool is_depth = format == DXGI_FORMAT_D32_FLOAT || format == DXGI_FORMAT_D16_UNORM ||
                     format == DXGI_FORMAT_D24_UNORM_S8_UINT || format == DXGI_FORMAT_D32_FLOAT_S8X24_UINT;
-    D3D12_RESOURCE_DESC desc = client_texture_desc(
-        format, width, height, is_depth ? D3D12_RESOURCE_FLAG_ALLOW_DEPTH_STENCIL : D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET);
+    D3D12_RESOURCE_DESC desc = client_texture_desc(format, width, height,
+                                                   is_depth ? D3D12_RESOURCE_FLAG_ALLOW_DEPTH_STENCIL
+                                                            : D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET);
     desc.SampleDesc.Count = samples;
     desc.DepthOrArraySize = layers;
     struct client_target target = {
-        .view = client_descriptors(client, is_depth ? D3D12_DESCRIPTOR_HEAP_TYPE_DSV : D3D12_DESCRIPTOR_HEAP_TYPE_RTV, 1).cpu,
+        .view =
+            client_descriptors(client, is_depth ? D3D12_DESCRIPTOR_HEAP_TYPE_DSV : D3D12_DESCRIPTOR_HEAP_TYPE_RTV, 1)
+                .cpu,
         .state = is_depth ? D3D12_RESOURCE_STATE_DEPTH_WRITE : D3D12_RESOURCE_STATE_RENDER_TARGET,
         .format = format,
     };
@@ -68,10 +71,10 @@ ID3D12PipelineState *client_graphics_pipeline(struct client *client, const D3D12
     return client_own(client, pipeline);
 }
 
-#define SUBOBJECT(type, name)                                           \
-    struct {                                                            \
+#define SUBOBJECT(type, name)                                      \
+    struct {                                                       \
         _Alignas(void *) D3D12_PIPELINE_STATE_SUBOBJECT_TYPE kind; \
-        type value;                                                     \
+        type value;                                                \
     } name
 #define KIND(name) D3D12_PIPELINE_STATE_SUBOBJECT_TYPE_##name
 
@@ -113,7 +116,8 @@ ID3D12PipelineState *client_stream_pipeline(struct client *client, const D3D12_G
 
 D3D12_VERTEX_BUFFER_VIEW client_vertices(struct client *client, const void *vertices, uint32_t count, uint32_t stride)
 {
-    return (D3D12_VERTEX_BUFFER_VIEW){ ADDRESS(client_buffer(client, vertices, (size_t)count * stride)), count * stride, stride };
+    return (D3D12_VERTEX_BUFFER_VIEW){ ADDRESS(client_buffer(client, vertices, (size_t)count * stride)), count * stride,
+                                       stride };
 }
 
 D3D12_INDEX_BUFFER_VIEW client_indices(struct client *client, const uint32_t *indices, uint32_t count)
@@ -136,7 +140,8 @@ D3D12_RENDER_PASS_DEPTH_STENCIL_DESC client_pass_depth(struct client_target targ
 {
     return (D3D12_RENDER_PASS_DEPTH_STENCIL_DESC){
         target.view,
-        { D3D12_RENDER_PASS_BEGINNING_ACCESS_TYPE_CLEAR, .Clear.ClearValue = { target.format, .DepthStencil.Depth = depth } },
+        { D3D12_RENDER_PASS_BEGINNING_ACCESS_TYPE_CLEAR,
+          .Clear.ClearValue = { target.format, .DepthStencil.Depth = depth } },
         { D3D12_RENDER_PASS_BEGINNING_ACCESS_TYPE_NO_ACCESS },
         { D3D12_RENDER_PASS_ENDING_ACCESS_TYPE_PRESERVE },
         { D3D12_RENDER_PASS_ENDING_ACCESS_TYPE_NO_ACCESS },

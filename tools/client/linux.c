@@ -39,7 +39,6 @@ void *client_symbol(struct client *client, const char *name)
     return symbol;
 }
 
-
 #define STRUCT_GETTER(name, type, interface_, method)                                          \
     type name                                                                                  \
     {                                                                                          \

@@ -29,7 +29,8 @@ static size_t values_size(const D3D12_INFO_QUEUE_FILTER *desc)
     return size;
 }
 
-static void write_union(D3D12_INFO_QUEUE_FILTER *out, const D3D12_INFO_QUEUE_FILTER *first, const D3D12_INFO_QUEUE_FILTER *second)
+static void write_union(D3D12_INFO_QUEUE_FILTER *out, const D3D12_INFO_QUEUE_FILTER *first,
+                        const D3D12_INFO_QUEUE_FILTER *second)
 {
     uint32_t *values = (uint32_t *)(out + 1);
     for (int i = 0; i < LISTS; i++) {
@@ -60,7 +61,8 @@ void filter_pop(struct filter **stack)
     free(top);
 }
 
-HRESULT filter_replace(struct filter **stack, const D3D12_INFO_QUEUE_FILTER *first, const D3D12_INFO_QUEUE_FILTER *second)
+HRESULT filter_replace(struct filter **stack, const D3D12_INFO_QUEUE_FILTER *first,
+                       const D3D12_INFO_QUEUE_FILTER *second)
 {
     HRESULT hr = filter_push(stack, first, second);
     if (SUCCEEDED(hr))

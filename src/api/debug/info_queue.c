@@ -9,12 +9,21 @@ struct message_callback {
 };
 
 /* Defines a method whose result is one expression, evaluated under the lock. */
-#define LOCKED(type, name, expression, ...) \
+#define LOCKED(type, name, expression, ...)                                  \
     static type METHOD queue_##name(struct info_queue *queue, ##__VA_ARGS__) \
-    { weft_log_lock(); type result = (expression); weft_log_unlock(); return result; }
-#define LOCKED_VOID(name, statement, ...) \
+    {                                                                        \
+        weft_log_lock();                                                     \
+        type result = (expression);                                          \
+        weft_log_unlock();                                                   \
+        return result;                                                       \
+    }
+#define LOCKED_VOID(name, statement, ...)                                    \
     static void METHOD queue_##name(struct info_queue *queue, ##__VA_ARGS__) \
-    { weft_log_lock(); statement; weft_log_unlock(); }
+    {                                                                        \
+        weft_log_lock();                                                     \
+        statement;                                                           \
+        weft_log_unlock();                                                   \
+    }
 
 static void keep_newest(struct info_queue *queue, uint64_t count)
 {
@@ -71,7 +80,8 @@ static void deliver(void *context)
     callback->function(message->Category, message->Severity, message->ID, message->pDescription, callback->context);
 }
 
-static HRESULT add(struct info_queue *queue, D3D12_MESSAGE_CATEGORY category, D3D12_MESSAGE_SEVERITY severity, D3D12_MESSAGE_ID id, const char *text)
+static HRESULT add(struct info_queue *queue, D3D12_MESSAGE_CATEGORY category, D3D12_MESSAGE_SEVERITY severity,
+                   D3D12_MESSAGE_ID id, const char *text)
 {
     if (!text)
         return E_INVALIDARG;
@@ -91,7 +101,8 @@ static void hear(struct log_listener *listener, enum severity severity, const ch
     struct info_queue *queue = CONTAINER_OF(listener, struct info_queue, listener);
     if (severity == SEVERITY_ERROR || (severity == SEVERITY_WARNING && queue->hears_warnings))
         add(queue, D3D12_MESSAGE_CATEGORY_MISCELLANEOUS,
-            severity == SEVERITY_ERROR ? D3D12_MESSAGE_SEVERITY_ERROR : D3D12_MESSAGE_SEVERITY_WARNING, D3D12_MESSAGE_ID_UNKNOWN, text);
+            severity == SEVERITY_ERROR ? D3D12_MESSAGE_SEVERITY_ERROR : D3D12_MESSAGE_SEVERITY_WARNING,
+            D3D12_MESSAGE_ID_UNKNOWN, text);
 }
 
 static uint64_t count_retrievable(const struct info_queue *queue)
@@ -117,7 +128,8 @@ static HRESULT get_message(const struct info_queue *queue, uint64_t index, D3D12
     return E_INVALIDARG;
 }
 
-static HRESULT add_callback(struct info_queue *queue, D3D12MessageFunc function, D3D12_MESSAGE_CALLBACK_FLAGS flags, void *context, DWORD *cookie)
+static HRESULT add_callback(struct info_queue *queue, D3D12MessageFunc function, D3D12_MESSAGE_CALLBACK_FLAGS flags,
+                            void *context, DWORD *cookie)
 {
     if (!function || !cookie)
         return FAIL(E_INVALIDARG, "RegisterMessageCallback needs a function and a place for the cookie");
@@ -125,7 +137,8 @@ static HRESULT add_callback(struct info_queue *queue, D3D12MessageFunc function,
     if (!callback)
         return FAIL(E_OUTOFMEMORY, "RegisterMessageCallback: no memory");
     *cookie = ++queue->last_cookie;
-    *callback = (struct message_callback){ queue->callbacks, function, context, flags & D3D12_MESSAGE_CALLBACK_IGNORE_FILTERS, *cookie };
+    *callback = (struct message_callback){ queue->callbacks, function, context,
+                                           flags & D3D12_MESSAGE_CALLBACK_IGNORE_FILTERS, *cookie };
     queue->callbacks = callback;
     return S_OK;
 }
@@ -157,9 +170,9 @@ static BOOL get_bit(const void *bits, size_t size, uint32_t index)
     return index / 8 < size && ((const uint8_t *)bits)[index / 8] >> index % 8 & 1;
 }
 
-#define BREAK_METHODS(Kind, bits) \
-    LOCKED(HRESULT, SetBreakOn##Kind, set_bit(&queue->bits, sizeof queue->bits, index, on), uint32_t index, BOOL on) \
-    LOCKED(BOOL, GetBreakOn##Kind, get_bit(&queue->bits, sizeof queue->bits, index), uint32_t index)
+#define BREAK_METHODS(Kind, bits)                                                                                     \
+    LOCKED (HRESULT, SetBreakOn##Kind, set_bit(&queue->bits, sizeof queue->bits, index, on), uint32_t index, BOOL on) \
+        LOCKED (BOOL, GetBreakOn##Kind, get_bit(&queue->bits, sizeof queue->bits, index), uint32_t index)
 
 // clang-format off
 #define FILTER_METHODS(Kind, stack) \
@@ -199,46 +212,46 @@ LOCKED(HRESULT, RegisterMessageCallback, add_callback(queue, function, flags, co
 LOCKED(HRESULT, UnregisterMessageCallback, remove_callback(queue, cookie), DWORD cookie)
 
 static const ID3D12InfoQueue1Vtbl queue_vtbl = {
-    // clang-format on
-    COM_FACET_SLOTS,
-    COM_SLOT(queue, SetMessageCountLimit),
-    COM_SLOT(queue, ClearStoredMessages),
-    COM_SLOT(queue, GetMessage),
-    COM_SLOT(queue, GetNumMessagesAllowedByStorageFilter),
-    COM_SLOT(queue, GetNumMessagesDeniedByStorageFilter),
-    COM_SLOT(queue, GetNumStoredMessages),
-    COM_SLOT(queue, GetNumStoredMessagesAllowedByRetrievalFilter),
-    COM_SLOT(queue, GetNumMessagesDiscardedByMessageCountLimit),
-    COM_SLOT(queue, GetMessageCountLimit),
-    COM_SLOT(queue, AddStorageFilterEntries),
-    COM_SLOT(queue, GetStorageFilter),
-    COM_SLOT(queue, ClearStorageFilter),
-    COM_SLOT(queue, PushEmptyStorageFilter),
-    COM_SLOT(queue, PushCopyOfStorageFilter),
-    COM_SLOT(queue, PushStorageFilter),
-    COM_SLOT(queue, PopStorageFilter),
-    COM_SLOT(queue, GetStorageFilterStackSize),
-    COM_SLOT(queue, AddRetrievalFilterEntries),
-    COM_SLOT(queue, GetRetrievalFilter),
-    COM_SLOT(queue, ClearRetrievalFilter),
-    COM_SLOT(queue, PushEmptyRetrievalFilter),
-    COM_SLOT(queue, PushCopyOfRetrievalFilter),
-    COM_SLOT(queue, PushRetrievalFilter),
-    COM_SLOT(queue, PopRetrievalFilter),
-    COM_SLOT(queue, GetRetrievalFilterStackSize),
-    COM_SLOT(queue, AddMessage),
-    COM_SLOT(queue, AddApplicationMessage),
-    COM_SLOT(queue, SetBreakOnCategory),
-    COM_SLOT(queue, SetBreakOnSeverity),
-    COM_SLOT(queue, SetBreakOnID),
-    COM_SLOT(queue, GetBreakOnCategory),
-    COM_SLOT(queue, GetBreakOnSeverity),
-    COM_SLOT(queue, GetBreakOnID),
-    COM_SLOT(queue, SetMuteDebugOutput),
-    COM_SLOT(queue, GetMuteDebugOutput),
-    COM_SLOT(queue, RegisterMessageCallback),
-    COM_SLOT(queue, UnregisterMessageCallback),
-};
+                // clang-format on
+                COM_FACET_SLOTS,
+                COM_SLOT(queue, SetMessageCountLimit),
+                COM_SLOT(queue, ClearStoredMessages),
+                COM_SLOT(queue, GetMessage),
+                COM_SLOT(queue, GetNumMessagesAllowedByStorageFilter),
+                COM_SLOT(queue, GetNumMessagesDeniedByStorageFilter),
+                COM_SLOT(queue, GetNumStoredMessages),
+                COM_SLOT(queue, GetNumStoredMessagesAllowedByRetrievalFilter),
+                COM_SLOT(queue, GetNumMessagesDiscardedByMessageCountLimit),
+                COM_SLOT(queue, GetMessageCountLimit),
+                COM_SLOT(queue, AddStorageFilterEntries),
+                COM_SLOT(queue, GetStorageFilter),
+                COM_SLOT(queue, ClearStorageFilter),
+                COM_SLOT(queue, PushEmptyStorageFilter),
+                COM_SLOT(queue, PushCopyOfStorageFilter),
+                COM_SLOT(queue, PushStorageFilter),
+                COM_SLOT(queue, PopStorageFilter),
+                COM_SLOT(queue, GetStorageFilterStackSize),
+                COM_SLOT(queue, AddRetrievalFilterEntries),
+                COM_SLOT(queue, GetRetrievalFilter),
+                COM_SLOT(queue, ClearRetrievalFilter),
+                COM_SLOT(queue, PushEmptyRetrievalFilter),
+                COM_SLOT(queue, PushCopyOfRetrievalFilter),
+                COM_SLOT(queue, PushRetrievalFilter),
+                COM_SLOT(queue, PopRetrievalFilter),
+                COM_SLOT(queue, GetRetrievalFilterStackSize),
+                COM_SLOT(queue, AddMessage),
+                COM_SLOT(queue, AddApplicationMessage),
+                COM_SLOT(queue, SetBreakOnCategory),
+                COM_SLOT(queue, SetBreakOnSeverity),
+                COM_SLOT(queue, SetBreakOnID),
+                COM_SLOT(queue, GetBreakOnCategory),
+                COM_SLOT(queue, GetBreakOnSeverity),
+                COM_SLOT(queue, GetBreakOnID),
+                COM_SLOT(queue, SetMuteDebugOutput),
+                COM_SLOT(queue, GetMuteDebugOutput),
+                COM_SLOT(queue, RegisterMessageCallback),
+                COM_SLOT(queue, UnregisterMessageCallback),
+            };
 
 void info_queue_open(struct info_queue *queue, struct object *device, bool hears_warnings)
 {

@@ -9,25 +9,38 @@ struct layer {
 
 static void METHOD layer_EnableDebugLayer(struct layer *layer) { layer->enabled(layer->owner, true); }
 static void METHOD layer_DisableDebugLayer(struct layer *layer) { layer->enabled(layer->owner, false); }
-static void METHOD facet_EnableDebugLayer(struct facet *facet) { layer_EnableDebugLayer((struct layer *)facet->object); }
+static void METHOD facet_EnableDebugLayer(struct facet *facet)
+{
+    layer_EnableDebugLayer((struct layer *)facet->object);
+}
 /* The layer has no options: all its checks are on when it is. */
 static void METHOD ignore_option(void *self, UINT value) {}
 #define OPTION(name) .name = (void *)ignore_option
 
 static const ID3D12Debug6Vtbl layer_vtbl = {
-    COM_UNKNOWN_SLOTS, COM_SLOT(layer, EnableDebugLayer), COM_SLOT(layer, DisableDebugLayer),
-    OPTION(SetEnableGPUBasedValidation), OPTION(SetEnableSynchronizedCommandQueueValidation), OPTION(SetGPUBasedValidationFlags),
-    OPTION(SetEnableAutoName), OPTION(SetForceLegacyBarrierValidation),
+    COM_UNKNOWN_SLOTS,
+    COM_SLOT(layer, EnableDebugLayer),
+    COM_SLOT(layer, DisableDebugLayer),
+    OPTION(SetEnableGPUBasedValidation),
+    OPTION(SetEnableSynchronizedCommandQueueValidation),
+    OPTION(SetGPUBasedValidationFlags),
+    OPTION(SetEnableAutoName),
+    OPTION(SetForceLegacyBarrierValidation),
 };
 static const ID3D12Debug1Vtbl debug1_vtbl = {
-    COM_FACET_SLOTS, COM_SLOT(facet, EnableDebugLayer), OPTION(SetEnableGPUBasedValidation), OPTION(SetEnableSynchronizedCommandQueueValidation),
+    COM_FACET_SLOTS,
+    COM_SLOT(facet, EnableDebugLayer),
+    OPTION(SetEnableGPUBasedValidation),
+    OPTION(SetEnableSynchronizedCommandQueueValidation),
 };
 static const ID3D12Debug2Vtbl debug2_vtbl = { COM_FACET_SLOTS, OPTION(SetGPUBasedValidationFlags) };
 
 static void *layer_interface(struct object *object, REFIID iid)
 {
     struct layer *layer = (struct layer *)object;
-    return same_guid(iid, &IID_ID3D12Debug1) ? &layer->debug1 : same_guid(iid, &IID_ID3D12Debug2) ? &layer->debug2 : NULL;
+    return same_guid(iid, &IID_ID3D12Debug1)   ? &layer->debug1
+           : same_guid(iid, &IID_ID3D12Debug2) ? &layer->debug2
+                                               : NULL;
 }
 
 static void layer_destroy(struct object *object)
@@ -38,7 +51,11 @@ static void layer_destroy(struct object *object)
 }
 
 static const struct object_class layer_class = {
-    "ID3D12Debug", &layer_vtbl, sizeof(struct layer), layer_destroy, layer_interface,
+    "ID3D12Debug",
+    &layer_vtbl,
+    sizeof(struct layer),
+    layer_destroy,
+    layer_interface,
     .iids = { &IID_ID3D12Debug, &IID_ID3D12Debug3, &IID_ID3D12Debug4, &IID_ID3D12Debug5, &IID_ID3D12Debug6 },
 };
 

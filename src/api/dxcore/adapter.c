@@ -78,13 +78,23 @@ static HRESULT give(const char *call, const void *value, size_t value_size, void
 
 bool dxcore_has_attribute(REFGUID attribute)
 {
-    return same_guid(attribute, &DXCORE_ADAPTER_ATTRIBUTE_D3D12_GRAPHICS) || same_guid(attribute, &DXCORE_ADAPTER_ATTRIBUTE_D3D12_CORE_COMPUTE);
+    return same_guid(attribute, &DXCORE_ADAPTER_ATTRIBUTE_D3D12_GRAPHICS) ||
+           same_guid(attribute, &DXCORE_ADAPTER_ATTRIBUTE_D3D12_CORE_COMPUTE);
 }
 
 static bool METHOD adapter_IsValid(struct dxcore_adapter *adapter) { return true; }
-static bool METHOD adapter_IsAttributeSupported(struct dxcore_adapter *adapter, REFGUID attribute) { return dxcore_has_attribute(attribute); }
-static bool METHOD adapter_IsPropertySupported(struct dxcore_adapter *adapter, uint32_t property) { return property < DXCORE_PROPERTY_COUNT; }
-static bool METHOD adapter_IsQueryStateSupported(struct dxcore_adapter *adapter, uint32_t state) { return state < DXCORE_STATE_COUNT; }
+static bool METHOD adapter_IsAttributeSupported(struct dxcore_adapter *adapter, REFGUID attribute)
+{
+    return dxcore_has_attribute(attribute);
+}
+static bool METHOD adapter_IsPropertySupported(struct dxcore_adapter *adapter, uint32_t property)
+{
+    return property < DXCORE_PROPERTY_COUNT;
+}
+static bool METHOD adapter_IsQueryStateSupported(struct dxcore_adapter *adapter, uint32_t state)
+{
+    return state < DXCORE_STATE_COUNT;
+}
 static bool METHOD adapter_IsSetStateSupported(struct dxcore_adapter *adapter, uint32_t state) { return false; }
 
 static HRESULT METHOD adapter_GetProperty(struct dxcore_adapter *adapter, uint32_t property, size_t size, void *data)
@@ -96,10 +106,12 @@ static HRESULT METHOD adapter_GetProperty(struct dxcore_adapter *adapter, uint32
 static HRESULT METHOD adapter_GetPropertySize(struct dxcore_adapter *adapter, uint32_t property, size_t *size)
 {
     struct property value = property_of(&adapter->core, property);
-    return value.size ? give("GetPropertySize", &value.size, sizeof *size, size, sizeof *size) : DXGI_ERROR_INVALID_CALL;
+    return value.size ? give("GetPropertySize", &value.size, sizeof *size, size, sizeof *size)
+                      : DXGI_ERROR_INVALID_CALL;
 }
 
-static HRESULT METHOD adapter_QueryState(struct dxcore_adapter *adapter, uint32_t state, size_t details_size, const void *details, size_t size, void *data)
+static HRESULT METHOD adapter_QueryState(struct dxcore_adapter *adapter, uint32_t state, size_t details_size,
+                                         const void *details, size_t size, void *data)
 {
     if (state == DXCORE_DRIVER_UPDATE_IN_PROGRESS)
         return give("QueryState", &(bool){ false }, sizeof(bool), data, size);
@@ -116,18 +128,30 @@ static HRESULT METHOD adapter_QueryState(struct dxcore_adapter *adapter, uint32_
     return give("QueryState", budget_usage_available_reserved, sizeof budget_usage_available_reserved, data, size);
 }
 
-static HRESULT METHOD adapter_SetState(struct dxcore_adapter *adapter, uint32_t state, size_t details_size, const void *details, size_t size, const void *data)
+static HRESULT METHOD adapter_SetState(struct dxcore_adapter *adapter, uint32_t state, size_t details_size,
+                                       const void *details, size_t size, const void *data)
 {
     return FAIL(DXGI_ERROR_UNSUPPORTED, "SetState: no state of the adapter can be set");
 }
 
 static const IDXCoreAdapterVtbl adapter_vtbl = {
-    COM_UNKNOWN_SLOTS, COM_SLOT(adapter, IsValid), COM_SLOT(adapter, IsAttributeSupported), COM_SLOT(adapter, IsPropertySupported),
-    COM_SLOT(adapter, GetProperty), COM_SLOT(adapter, GetPropertySize), COM_SLOT(adapter, IsQueryStateSupported),
-    COM_SLOT(adapter, QueryState), COM_SLOT(adapter, IsSetStateSupported), COM_SLOT(adapter, SetState), COM_SLOT(dxcore, GetFactory),
+    COM_UNKNOWN_SLOTS,
+    COM_SLOT(adapter, IsValid),
+    COM_SLOT(adapter, IsAttributeSupported),
+    COM_SLOT(adapter, IsPropertySupported),
+    COM_SLOT(adapter, GetProperty),
+    COM_SLOT(adapter, GetPropertySize),
+    COM_SLOT(adapter, IsQueryStateSupported),
+    COM_SLOT(adapter, QueryState),
+    COM_SLOT(adapter, IsSetStateSupported),
+    COM_SLOT(adapter, SetState),
+    COM_SLOT(dxcore, GetFactory),
 };
 static const struct object_class adapter_class = {
-    "IDXCoreAdapter", &adapter_vtbl, sizeof(struct dxcore_adapter), .iids = { &IID_IDXCoreAdapter },
+    "IDXCoreAdapter",
+    &adapter_vtbl,
+    sizeof(struct dxcore_adapter),
+    .iids = { &IID_IDXCoreAdapter },
 };
 
 HRESULT dxcore_adapter_create(const struct adapter *adapter, REFIID iid, void **out)

@@ -28,9 +28,9 @@ enum dxcore_state { DXCORE_DRIVER_UPDATE_IN_PROGRESS, DXCORE_MEMORY_BUDGET, DXCO
 enum dxcore_preference { DXCORE_PREFER_HARDWARE, DXCORE_PREFER_MINIMUM_POWER, DXCORE_PREFER_HIGH_PERFORMANCE };
 
 #define DXCORE_METHOD(type, name, ...) type(STDMETHODCALLTYPE *name)(void *self, ##__VA_ARGS__)
-#define DXCORE_UNKNOWN \
+#define DXCORE_UNKNOWN                                              \
     DXCORE_METHOD(HRESULT, QueryInterface, REFIID iid, void **out); \
-    DXCORE_METHOD(ULONG, AddRef); \
+    DXCORE_METHOD(ULONG, AddRef);                                   \
     DXCORE_METHOD(ULONG, Release)
 
 typedef struct {
@@ -41,9 +41,11 @@ typedef struct {
     DXCORE_METHOD(HRESULT, GetProperty, uint32_t property, size_t size, void *data);
     DXCORE_METHOD(HRESULT, GetPropertySize, uint32_t property, size_t *size);
     DXCORE_METHOD(bool, IsQueryStateSupported, uint32_t state);
-    DXCORE_METHOD(HRESULT, QueryState, uint32_t state, size_t details_size, const void *details, size_t size, void *data);
+    DXCORE_METHOD(HRESULT, QueryState, uint32_t state, size_t details_size, const void *details, size_t size,
+                  void *data);
     DXCORE_METHOD(bool, IsSetStateSupported, uint32_t state);
-    DXCORE_METHOD(HRESULT, SetState, uint32_t state, size_t details_size, const void *details, size_t size, const void *data);
+    DXCORE_METHOD(HRESULT, SetState, uint32_t state, size_t details_size, const void *details, size_t size,
+                  const void *data);
     DXCORE_METHOD(HRESULT, GetFactory, REFIID iid, void **out);
 } IDXCoreAdapterVtbl;
 
@@ -62,7 +64,8 @@ typedef struct {
     DXCORE_METHOD(HRESULT, CreateAdapterList, uint32_t count, const GUID *attributes, REFIID iid, void **out);
     DXCORE_METHOD(HRESULT, GetAdapterByLuid, const LUID *luid, REFIID iid, void **out);
     DXCORE_METHOD(bool, IsNotificationTypeSupported, uint32_t type);
-    DXCORE_METHOD(HRESULT, RegisterEventNotification, IUnknown *object, uint32_t type, void *callback, void *context, uint32_t *cookie);
+    DXCORE_METHOD(HRESULT, RegisterEventNotification, IUnknown *object, uint32_t type, void *callback, void *context,
+                  uint32_t *cookie);
     DXCORE_METHOD(HRESULT, UnregisterEventNotification, uint32_t cookie);
 } IDXCoreAdapterFactoryVtbl;
 

@@ -29,14 +29,23 @@ static HRESULT METHOD list_Sort(struct adapter_list *list, uint32_t count, const
 }
 
 static const IDXCoreAdapterListVtbl list_vtbl = {
-    COM_UNKNOWN_SLOTS, COM_SLOT(list, GetAdapter), COM_SLOT(list, GetAdapterCount), COM_SLOT(list, IsStale),
-    COM_SLOT(dxcore, GetFactory), COM_SLOT(list, Sort), COM_SLOT(list, IsAdapterPreferenceSupported),
+    COM_UNKNOWN_SLOTS,
+    COM_SLOT(list, GetAdapter),
+    COM_SLOT(list, GetAdapterCount),
+    COM_SLOT(list, IsStale),
+    COM_SLOT(dxcore, GetFactory),
+    COM_SLOT(list, Sort),
+    COM_SLOT(list, IsAdapterPreferenceSupported),
 };
 static const struct object_class list_class = {
-    "IDXCoreAdapterList", &list_vtbl, sizeof(struct adapter_list), .iids = { &IID_IDXCoreAdapterList },
+    "IDXCoreAdapterList",
+    &list_vtbl,
+    sizeof(struct adapter_list),
+    .iids = { &IID_IDXCoreAdapterList },
 };
 
-static HRESULT METHOD factory_CreateAdapterList(struct object *factory, uint32_t count, const GUID *attributes, REFIID iid, void **out)
+static HRESULT METHOD factory_CreateAdapterList(struct object *factory, uint32_t count, const GUID *attributes,
+                                                REFIID iid, void **out)
 {
     clear_out(out);
     if (!count || !attributes)
@@ -59,15 +68,18 @@ static HRESULT METHOD factory_GetAdapterByLuid(struct object *factory, const LUI
 {
     clear_out(out);
     struct adapter adapter;
-    HRESULT hr = luid ? weft_adapter_find(NULL, luid, &adapter) : FAIL(E_INVALIDARG, "GetAdapterByLuid: the LUID is null");
+    HRESULT hr =
+        luid ? weft_adapter_find(NULL, luid, &adapter) : FAIL(E_INVALIDARG, "GetAdapterByLuid: the LUID is null");
     return SUCCEEDED(hr) ? dxcore_adapter_create(&adapter, iid, out) : hr;
 }
 
 static bool METHOD factory_IsNotificationTypeSupported(struct object *factory, uint32_t type) { return false; }
 
-static HRESULT METHOD factory_RegisterEventNotification(struct object *factory, IUnknown *object, uint32_t type, void *callback, void *context, uint32_t *cookie)
+static HRESULT METHOD factory_RegisterEventNotification(struct object *factory, IUnknown *object, uint32_t type,
+                                                        void *callback, void *context, uint32_t *cookie)
 {
-    return FAIL(DXGI_ERROR_INVALID_CALL, "RegisterEventNotification: adapters never change, so there are no notifications");
+    return FAIL(DXGI_ERROR_INVALID_CALL,
+                "RegisterEventNotification: adapters never change, so there are no notifications");
 }
 
 static HRESULT METHOD factory_UnregisterEventNotification(struct object *factory, uint32_t cookie)
@@ -76,11 +88,18 @@ static HRESULT METHOD factory_UnregisterEventNotification(struct object *factory
 }
 
 static const IDXCoreAdapterFactoryVtbl factory_vtbl = {
-    COM_UNKNOWN_SLOTS, COM_SLOT(factory, CreateAdapterList), COM_SLOT(factory, GetAdapterByLuid),
-    COM_SLOT(factory, IsNotificationTypeSupported), COM_SLOT(factory, RegisterEventNotification), COM_SLOT(factory, UnregisterEventNotification),
+    COM_UNKNOWN_SLOTS,
+    COM_SLOT(factory, CreateAdapterList),
+    COM_SLOT(factory, GetAdapterByLuid),
+    COM_SLOT(factory, IsNotificationTypeSupported),
+    COM_SLOT(factory, RegisterEventNotification),
+    COM_SLOT(factory, UnregisterEventNotification),
 };
 static const struct object_class factory_class = {
-    "IDXCoreAdapterFactory", &factory_vtbl, sizeof(struct object), .iids = { &IID_IDXCoreAdapterFactory },
+    "IDXCoreAdapterFactory",
+    &factory_vtbl,
+    sizeof(struct object),
+    .iids = { &IID_IDXCoreAdapterFactory },
 };
 
 EXPORT HRESULT WINAPI DXCoreCreateAdapterFactory(REFIID iid, void **out)
@@ -90,4 +109,7 @@ EXPORT HRESULT WINAPI DXCoreCreateAdapterFactory(REFIID iid, void **out)
     return factory ? object_finish(factory, S_OK, iid, out) : E_OUTOFMEMORY;
 }
 
-HRESULT METHOD dxcore_GetFactory(struct object *object, REFIID iid, void **out) { return DXCoreCreateAdapterFactory(iid, out); }
+HRESULT METHOD dxcore_GetFactory(struct object *object, REFIID iid, void **out)
+{
+    return DXCoreCreateAdapterFactory(iid, out);
+}

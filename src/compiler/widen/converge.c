@@ -72,7 +72,10 @@ static void build_gate(const struct walk *walk, const struct block *block)
                     walk->gates[block->index + 1]);
 }
 
-static unsigned own_local_mark(const struct widener *w) { return LLVMGetMDKindIDInContext(w->context, "local", strlen("local")); }
+static unsigned own_local_mark(const struct widener *w)
+{
+    return LLVMGetMDKindIDInContext(w->context, "local", strlen("local"));
+}
 
 /* Tells the function's own locals from the slots that reg2mem will add. */
 static void mark_own_locals(const struct widener *w)

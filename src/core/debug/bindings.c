@@ -68,7 +68,8 @@ static bool read_descriptor(struct replay *replay, const struct use *use, uint64
 static void check_register(struct replay *replay, const char *call, const struct root_state *root,
                            const struct used_register *used, bool doubtful)
 {
-    const struct binding *binding = root_signature_find(root->signature, used->resource_class, used->space, used->number, used->stage);
+    const struct binding *binding =
+        root_signature_find(root->signature, used->resource_class, used->space, used->number, used->stage);
     if (!binding || binding->kind == BINDING_CONSTANTS || binding->kind == BINDING_STATIC_SAMPLER)
         return;
     char what[80];

@@ -10,11 +10,11 @@ static HRESULT check_element(const struct builder *builder, const D3D12_INPUT_EL
     if (!element->SemanticName)
         return BUILD_FAIL(builder, "input element %u has no SemanticName", index);
     if (element->InputSlot >= D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT)
-        return BUILD_FAIL(builder, "input element %u (%s) has InputSlot %u; the last is %u", index, element->SemanticName,
-                      element->InputSlot, D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT - 1);
+        return BUILD_FAIL(builder, "input element %u (%s) has InputSlot %u; the last is %u", index,
+                          element->SemanticName, element->InputSlot, D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT - 1);
     if (element->Format != DXGI_FORMAT_UNKNOWN && !(format_info(element->Format)->uses & USE_VERTEX))
         return BUILD_FAIL(builder, "input element %u (%s) has format %s, which vertex buffers cannot hold", index,
-                      element->SemanticName, weft_format_name(element->Format));
+                          element->SemanticName, weft_format_name(element->Format));
     return S_OK;
 }
 
@@ -37,7 +37,7 @@ static HRESULT add_attribute(struct builder *builder, const struct shader_elemen
         return S_OK;
     }
     return BUILD_FAIL(builder, "VS reads %s%u, which the input layout does not have", input->semantic,
-                  input->semantic_indices[row]);
+                      input->semantic_indices[row]);
 }
 
 HRESULT build_input_layout(struct builder *builder)
@@ -47,7 +47,7 @@ HRESULT build_input_layout(struct builder *builder)
     uint32_t ends[D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT] = { 0 };
     if (layout->NumElements > COUNT(offsets) || (layout->NumElements && !layout->pInputElementDescs))
         return BUILD_FAIL(builder, "the input layout has %u elements; it may have up to %zu, and needs their array",
-                      layout->NumElements, COUNT(offsets));
+                          layout->NumElements, COUNT(offsets));
     for (uint32_t i = 0; i < layout->NumElements; i++) {
         const D3D12_INPUT_ELEMENT_DESC *element = &layout->pInputElementDescs[i];
         HRESULT hr = check_element(builder, element, i);

@@ -67,11 +67,11 @@ HRESULT build_elements(struct builder *builder)
     for (uint32_t stage = 0; stage < RUN_COUNT; stage++) {
         const struct shader_entry *entry = builder_entry(builder, stage);
         struct stage_constants *constants = &builder->program.constants[stage];
-        if (entry && !(map_signature(&entry->inputs, constants->inputs) &&
-                       map_signature(&entry->outputs, constants->outputs) &&
-                       map_signature(&entry->patch_constants, constants->patch_constants)))
+        if (entry &&
+            !(map_signature(&entry->inputs, constants->inputs) && map_signature(&entry->outputs, constants->outputs) &&
+              map_signature(&entry->patch_constants, constants->patch_constants)))
             return BUILD_FAIL(builder, "a signature of %s does not fit in %u registers", pipeline_stage_names[stage],
-                          REGISTER_COUNT);
+                              REGISTER_COUNT);
     }
     return S_OK;
 }
@@ -106,14 +106,15 @@ static HRESULT check_input(const struct builder *builder, const struct link *lin
     if (!output)
         return BUILD_FAIL(builder, "%s reads %s%u, which %s does not write", to, input->semantic, index, from);
     if (output->row + output_row != input->row + row || output->column != input->column)
-        return BUILD_FAIL(builder,
-                      "%s reads %s%u from register %u.%c, but %s writes it to %u.%c; declare the same members in the "
-                      "same order in both",
-                      to, input->semantic, index, input->row + row, "xyzw"[input->column], from,
-                      output->row + output_row, "xyzw"[output->column & 3]);
+        return BUILD_FAIL(
+            builder,
+            "%s reads %s%u from register %u.%c, but %s writes it to %u.%c; declare the same members in the "
+            "same order in both",
+            to, input->semantic, index, input->row + row, "xyzw"[input->column], from, output -> row + output_row,
+            "xyzw"[output->column & 3]);
     if (input->columns > output->columns || (link->exact && input->columns != output->columns))
-        return BUILD_FAIL(builder, "%s reads %u components of %s%u, but %s writes %u", to, input->columns, input->semantic,
-                      index, from, output->columns);
+        return BUILD_FAIL(builder, "%s reads %u components of %s%u, but %s writes %u", to, input->columns,
+                          input->semantic, index, from, output->columns);
     if (input->component_type != output->component_type && input->system_value == VALUE_ARBITRARY)
         return BUILD_FAIL(builder, "%s and %s give %s%u different types", from, to, input->semantic, index);
     return S_OK;
@@ -250,8 +251,8 @@ static HRESULT link_tessellation(struct builder *builder)
         constants[stage].control_point_words = register_words(&hull->outputs);
         constants[stage].patch_words = constants[RUN_PATCH].layout.words;
     }
-    return check_link(builder,
-                      &(struct link){ RUN_HULL, RUN_DOMAIN, &hull->patch_constants, &domain->patch_constants, 0, true });
+    return check_link(
+        builder, &(struct link){ RUN_HULL, RUN_DOMAIN, &hull->patch_constants, &domain->patch_constants, 0, true });
 }
 
 HRESULT build_links(struct builder *builder)

@@ -10,7 +10,7 @@ struct graphics_desc {
     const D3D12_GRAPHICS_PIPELINE_STATE_DESC *d3d; /* Its DepthStencilState gives way to the next member. */
     const D3D12_DEPTH_STENCIL_DESC2 *depth_stencil;
     const D3D12_VIEW_INSTANCING_DESC *views;
-    float depth_bias;  /* These two override the older RasterizerState. */
+    float depth_bias; /* These two override the older RasterizerState. */
     float line_width; /* Of quadrilateral lines, or 0. */
 };
 

@@ -16,7 +16,8 @@ struct draw_state *replay_draw_state(struct replay *replay)
         return NULL;
     }
     *replay->draw = (struct draw_state){ .settings = { .blend_factor = { 1, 1, 1, 1 }, .depth_bounds = { 0, 1 } },
-                                         .cut_pipeline = UINT64_MAX, .settings_changed = true,
+                                         .cut_pipeline = UINT64_MAX,
+                                         .settings_changed = true,
                                          .vertex_buffers_changed = true,
                                          .targets_changed = true };
     return replay->draw;
@@ -29,7 +30,8 @@ static HRESULT set_state(struct replay *replay, size_t offset, const void *data,
         return E_OUTOFMEMORY;
     memcpy((uint8_t *)state + offset, data, size);
     state->settings_changed |= offset < sizeof state->settings;
-    state->vertex_buffers_changed |= offset - offsetof(struct draw_state, vertex_buffers) < sizeof state->vertex_buffers;
+    state->vertex_buffers_changed |=
+        offset - offsetof(struct draw_state, vertex_buffers) < sizeof state->vertex_buffers;
     if (offset == offsetof(struct draw_state, settings.bias)) {
         state->settings.has_bias = true;
         state->bias_pipeline = replay->pipeline_changes;

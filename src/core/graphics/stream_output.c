@@ -10,11 +10,11 @@ static HRESULT add_entry(struct builder *builder, uint32_t index, uint32_t ends[
     struct graphics_state *state = builder->state;
     uint32_t slot = entry->OutputSlot;
     if (entry->Stream >= STREAM_COUNT || slot >= STREAM_COUNT)
-        return BUILD_FAIL(builder, "stream output entry %u has Stream %u and OutputSlot %u; the last of each is %u", index,
-                      entry->Stream, slot, STREAM_COUNT - 1);
+        return BUILD_FAIL(builder, "stream output entry %u has Stream %u and OutputSlot %u; the last of each is %u",
+                          index, entry->Stream, slot, STREAM_COUNT - 1);
     if (ends[slot] && state->buffer_streams[slot] != entry->Stream)
         return BUILD_FAIL(builder, "stream output slot %u takes both stream %u and stream %u", slot,
-                      state->buffer_streams[slot], entry->Stream);
+                          state->buffer_streams[slot], entry->Stream);
     state->buffer_streams[slot] = entry->Stream;
     uint32_t to = ends[slot], row;
     ends[slot] += entry->ComponentCount;
@@ -25,11 +25,12 @@ static HRESULT add_entry(struct builder *builder, uint32_t index, uint32_t ends[
                                                          entry->SemanticName, entry->SemanticIndex, &row);
     if (!element || element->row < 0)
         return BUILD_FAIL(builder, "stream output entry %u names %s%u, which %s does not write to stream %u", index,
-                      entry->SemanticName, entry->SemanticIndex, pipeline_stage_names[builder->last], entry->Stream);
+                          entry->SemanticName, entry->SemanticIndex, pipeline_stage_names[builder->last],
+                          entry->Stream);
     if (entry->StartComponent + entry->ComponentCount > element->columns)
-        return BUILD_FAIL(builder, "stream output entry %u takes %u components of %s%u from number %u on, but it has %u",
-                      index, entry->ComponentCount, entry->SemanticName, entry->SemanticIndex, entry->StartComponent,
-                      element->columns);
+        return BUILD_FAIL(
+            builder, "stream output entry %u takes %u components of %s%u from number %u on, but it has %u", index,
+            entry->ComponentCount, entry->SemanticName, entry->SemanticIndex, entry->StartComponent, element->columns);
     builder->pipeline->copies[state->copy_count++] =
         (struct stream_copy){ entry->Stream, slot, 4 * (element->row + row) + element->column + entry->StartComponent,
                               to, entry->ComponentCount };
@@ -48,10 +49,10 @@ HRESULT build_stream_output(struct builder *builder)
         return BUILD_FAIL(builder, "stream output needs a root signature with ALLOW_STREAM_OUTPUT");
     if (desc->NumEntries > STREAM_COUNT * REGISTER_WORDS || !desc->pSODeclaration)
         return BUILD_FAIL(builder, "stream output has %u entries; it may have up to %u, and needs their array",
-                      desc->NumEntries, STREAM_COUNT * REGISTER_WORDS);
+                          desc->NumEntries, STREAM_COUNT * REGISTER_WORDS);
     if (state->rasterizes && state->rasterized_stream >= STREAM_COUNT)
         return BUILD_FAIL(builder, "RasterizedStream is %u; it must be below %u, or D3D12_SO_NO_RASTERIZED_STREAM",
-                      desc->RasterizedStream, STREAM_COUNT);
+                          desc->RasterizedStream, STREAM_COUNT);
     if (!(state->copies = builder->pipeline->copies = calloc(desc->NumEntries, sizeof *state->copies)))
         return FAIL(E_OUTOFMEMORY, "%s: no memory for the stream output declaration", builder->desc->call);
 
@@ -65,8 +66,9 @@ HRESULT build_stream_output(struct builder *builder)
         uint32_t bytes = 4 * ends[slot];
         uint32_t stride = bytes && slot < desc->NumStrides && desc->pBufferStrides ? desc->pBufferStrides[slot] : bytes;
         if (stride < bytes || stride % 4 || stride > D3D12_SO_BUFFER_MAX_STRIDE_IN_BYTES)
-            return BUILD_FAIL(builder, "stream output slot %u has a stride of %u; it must be a multiple of 4 from %u to %u",
-                          slot, stride, bytes, D3D12_SO_BUFFER_MAX_STRIDE_IN_BYTES);
+            return BUILD_FAIL(builder,
+                              "stream output slot %u has a stride of %u; it must be a multiple of 4 from %u to %u",
+                              slot, stride, bytes, D3D12_SO_BUFFER_MAX_STRIDE_IN_BYTES);
         state->strides[slot] = stride;
     }
     return S_OK;

@@ -86,7 +86,7 @@ uint32_t weft_meta_parameters(uint32_t kind, D3D12_META_COMMAND_PARAMETER_STAGE 
     return listing.count;
 }
 
-HRESULT weft_meta_query(const struct weft_device *device, const D3D12_FEATURE_DATA_QUERY_META_COMMAND *query)
+HRESULT weft_meta_query(const D3D12_FEATURE_DATA_QUERY_META_COMMAND *query)
 {
     static const char call[] = "CheckFeatureSupport of QUERY_META_COMMAND";
     uint32_t kind;

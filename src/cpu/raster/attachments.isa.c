@@ -24,7 +24,9 @@ INLINE void move_cell(uint8_t *restrict elements, uint32_t *restrict planes, siz
             uint32_t word = to_planes ? 0 : cells[k].words[i];
             uint8_t *place = elements + i * bytes + 4 * k;
             if (to_planes)
-                cells[k].words[i] = word_bytes == 1 ? *place : word_bytes == 2 ? *(uint16_t *)place : *(uint32_t *)place;
+                cells[k].words[i] = word_bytes == 1   ? *place
+                                    : word_bytes == 2 ? *(uint16_t *)place
+                                                      : *(uint32_t *)place;
             else
                 memcpy(place, &word, word_bytes);
         }
@@ -55,7 +57,8 @@ INLINE void move_sized_cells(const struct cell_move *move, size_t bytes, bool to
         for (size_t sample = 0; sample < (to_planes ? samples : held); sample++)
             for (size_t column = 0; column < columns; column++)
                 move_cell(elements + offsets[column] + (sample & (held - 1)) * CELL_ELEMENTS * bytes,
-                          words + column * cell_words + sample * CELL_ELEMENTS, TILE_CELLS * cell_words, bytes, to_planes);
+                          words + column * cell_words + sample * CELL_ELEMENTS, TILE_CELLS * cell_words, bytes,
+                          to_planes);
     }
 }
 
@@ -76,9 +79,15 @@ static uint32_t cells_until(int32_t start, uint32_t end) { return divide_up(MIN(
 static struct cell_move attachment_move(const struct tile *tile, uint32_t index)
 {
     const struct attachment *attachment = &tile->pass->attachments[index];
-    return (struct cell_move){ &attachment->surface, attachment->data, tile->x, tile->y, tile->layer,
-               cells_until(tile->x, tile->pass->width), cells_until(tile->y, tile->pass->height), tile->planes[index],
-               tile->pass->samples };
+    return (struct cell_move){ &attachment->surface,
+                               attachment->data,
+                               tile->x,
+                               tile->y,
+                               tile->layer,
+                               cells_until(tile->x, tile->pass->width),
+                               cells_until(tile->y, tile->pass->height),
+                               tile->planes[index],
+                               tile->pass->samples };
 }
 
 static void fill(uint32_t *words, size_t count, uint32_t value)
@@ -127,10 +136,11 @@ static void store_pixels(const struct tile *tile, const struct pass_resolve *end
     uint32_t bytes = format_info(resolve->to.format)->bytes;
     for (uint32_t y = box[1]; y < box[3]; y++) {
         for (uint32_t x = box[0]; x < box[2]; x++) {
-            size_t index =
-                surface_index(&resolve->to, x - resolve->box[0] + resolve->to_x, y - resolve->box[1] + resolve->to_y, 0, 0);
+            size_t index = surface_index(&resolve->to, x - resolve->box[0] + resolve->to_x,
+                                         y - resolve->box[1] + resolve->to_y, 0, 0);
             uint32_t cell = y % TILE_EDGE / CELL_EDGE * TILE_EDGE_CELLS + x % TILE_EDGE / CELL_EDGE;
-            const uint32_t *word = tile->resolved + cell * CELL_ELEMENTS + (x & 1) + 2 * (y & 1) + 2 * (x & 2) + 4 * (y & 2);
+            const uint32_t *word =
+                tile->resolved + cell * CELL_ELEMENTS + (x & 1) + 2 * (y & 1) + 2 * (x & 2) + 4 * (y & 2);
             for (uint32_t done = 0; done < bytes; done += 4, word += TILE_PIXELS)
                 memcpy(end->to + index * bytes + done, word, MIN(bytes, 4));
         }
@@ -147,12 +157,14 @@ static void resolve_tile(struct tile *tile, const struct pass_resolve *end, wave
         return;
     begin_attachments(tile, 1u << end->attachment);
     uint32_t columns = cells_until(tile->x, box[2]), rows = cells_until(tile->y, box[3]);
-    kernel(tile->planes[end->attachment], tile->resolved, (void *)(uintptr_t)(rows * TILE_EDGE_CELLS), NULL, UINT16_MAX);
+    kernel(tile->planes[end->attachment], tile->resolved, (void *)(uintptr_t)(rows * TILE_EDGE_CELLS), NULL,
+           UINT16_MAX);
 
     /* A surface is padded to whole cells, so its own edges count as aligned. */
     uint32_t to_x = x - resolve->box[0] + resolve->to_x, to_y = y - resolve->box[1] + resolve->to_y;
     uint32_t right = to_x + box[2] - x, bottom = to_y + box[3] - y;
-    uint32_t edges = to_x | to_y | (right == resolve->to.width ? 0 : right) | (bottom == resolve->to.height ? 0 : bottom);
+    uint32_t edges =
+        to_x | to_y | (right == resolve->to.width ? 0 : right) | (bottom == resolve->to.height ? 0 : bottom);
     if (box[0] == x && box[1] == y && edges % CELL_EDGE == 0)
         store_cells(&(struct cell_move){ &resolve->to, end->to, to_x, to_y, 0, columns, rows, tile->resolved, 1 });
     else

@@ -48,8 +48,9 @@ struct variant {
 struct scan {
     int32_t box[4];
     edge_words a, b;
-    edge_words c;                      /* Where each is largest in a cell. */
-    edge_words below[SAMPLES_MAX + 1]; /* How much less at the first pixel, for each sample; then for the inner coverage. */
+    edge_words c; /* Where each is largest in a cell. */
+    edge_words
+        below[SAMPLES_MAX + 1]; /* How much less at the first pixel, for each sample; then for the inner coverage. */
     float per_x, per_y, depth_steps[SAMPLES_MAX], nearest_step;
     float low, high, scale;
     bool is_unorm;
@@ -77,13 +78,16 @@ INLINE void prepare_edges(const struct tile *tile, const struct primitive *primi
     const int32_t step_bits = 4; /* Samples lie on a grid of sixteenths. */
     int32_t spread = samples > 1 && !(primitive->flags & PRIMITIVE_WHOLE_PIXELS) ? -1 : 0;
     edge_words a = scan->a = primitive->edges.a, b = scan->b = primitive->edges.b, most = INT32_MIN;
-    edge_longs c = primitive->edges.c + WIDE(a) * WIDE((edge_words)(tile->x * SUBPIXELS)) + WIDE(b) * WIDE((edge_words)(tile->y * SUBPIXELS));
+    edge_longs c = primitive->edges.c + WIDE(a) * WIDE((edge_words)(tile->x * SUBPIXELS)) +
+                   WIDE(b) * WIDE((edge_words)(tile->y * SUBPIXELS));
     edge_words fraction = (__builtin_convertvector(c, edge_words) & (SUBPIXELS - 1)) >> step_bits;
     for (uint32_t sample = 0; sample < samples; sample++) {
-        scan->below[sample] = (fraction + ((a * tile->sample_x[sample] + b * tile->sample_y[sample]) & spread)) >> step_bits;
+        scan->below[sample] =
+            (fraction + ((a * tile->sample_x[sample] + b * tile->sample_y[sample]) & spread)) >> step_bits;
         most = __builtin_elementwise_max(most, scan->below[sample]);
     }
-    most += (CELL_EDGE - 1) * (__builtin_elementwise_max(a, (edge_words)0) + __builtin_elementwise_max(b, (edge_words)0));
+    most +=
+        (CELL_EDGE - 1) * (__builtin_elementwise_max(a, (edge_words)0) + __builtin_elementwise_max(b, (edge_words)0));
     scan->c = edges_in_pixels(c) + most;
     for (uint32_t sample = 0; sample < samples; sample++)
         scan->below[sample] = most - scan->below[sample];
@@ -162,7 +166,8 @@ INLINE bool find_cells(const struct tile *tile, const struct primitive *primitiv
 }
 
 /* `live` and `passes` are the samples that reach the test, and those of them that pass the depth test. */
-static __attribute__((noinline)) void test_stencil(const struct stencil_face *from, const i32x16 *live, i32x16 *stencils, i32x16 *passes)
+static __attribute__((noinline)) void test_stencil(const struct stencil_face *from, const i32x16 *live,
+                                                   i32x16 *stencils, i32x16 *passes)
 {
     const struct stencil_face face = *from;
     const int32_t *restrict reached = (const int32_t *)live;
@@ -277,7 +282,8 @@ INLINE void scan_primitive(struct tile *restrict tile, const struct primitive *r
     struct cells cells;
     struct pixels pixels;
     typedef int16_t short_box __attribute__((ext_vector_type(4)));
-    edge_words box = __builtin_convertvector(*(const short_box *)primitive->box, edge_words) - (edge_words){ tile->x, tile->y, tile->x, tile->y };
+    edge_words box = __builtin_convertvector(*(const short_box *)primitive->box, edge_words) -
+                     (edge_words){ tile->x, tile->y, tile->x, tile->y };
     box = __builtin_elementwise_min(__builtin_elementwise_max(box, (edge_words)0), (edge_words)(TILE_EDGE - 1));
     memcpy(scan.box, &box, sizeof scan.box);
     prepare_edges(tile, primitive, variant.samples, inner, &scan);

@@ -17,7 +17,8 @@ static bool set_up(struct renderer *renderer, const struct mesh *mesh, struct bi
     bins->bits = words + 1;
     const struct setup_arguments arguments = { *mesh, renderer->draws, *bins, is_repeated };
     launch_plain(renderer, "setup_kernel", mesh->count, &arguments, sizeof arguments);
-    if (mesh->count <= ROOMY_SLOTS || !read_back(renderer, &wanted, words, sizeof wanted) || mesh->count + wanted <= bins->capacity)
+    if (mesh->count <= ROOMY_SLOTS || !read_back(renderer, &wanted, words, sizeof wanted) ||
+        mesh->count + wanted <= bins->capacity)
         return true;
     bins->capacity = mesh->count + wanted;
     return false;

@@ -28,7 +28,8 @@ void centroid_offset(const struct stage_state *state, float offset[2])
 float interpolate_depth(const struct invocation *in, const float offset[2])
 {
     const struct pixel_planes *planes = &((const struct stage_state *)in->state)->planes;
-    return depth_at(planes->at_origin[PLANE_Z], planes->per_x[PLANE_Z], planes->per_y[PLANE_Z], planes->origin, in->thread[0], in->thread[1], offset);
+    return depth_at(planes->at_origin[PLANE_Z], planes->per_x[PLANE_Z], planes->per_y[PLANE_Z], planes->origin,
+                    in->thread[0], in->thread[1], offset);
 }
 
 static float plane_value(const struct invocation *in, uint32_t plane, const float offset[2])
@@ -47,7 +48,8 @@ struct weights {
 static struct weights find_weights(const struct invocation *in, const float offset[2])
 {
     const float *ws = ((const struct stage_state *)in->state)->planes.w;
-    float w = 1 / plane_value(in, PLANE_Q, offset), u = plane_value(in, PLANE_U, offset), v = plane_value(in, PLANE_V, offset);
+    float w = 1 / plane_value(in, PLANE_Q, offset), u = plane_value(in, PLANE_U, offset),
+          v = plane_value(in, PLANE_V, offset);
     return (struct weights){ { { u * w, v * w }, { u * ws[1], v * ws[2] } } };
 }
 
@@ -127,7 +129,8 @@ void interpolate_inputs(const struct invocation *in)
     float offsets[PLACE_COUNT][2] = { 0 };
     centroid_offset(state, offsets[AT_CENTROID]);
     sample_offset(state, state->sample, offsets[AT_SAMPLE]);
-    const struct weights weights[PLACE_COUNT] = { find_weights(in, offsets[AT_CENTRE]), find_weights(in, offsets[AT_CENTROID]),
+    const struct weights weights[PLACE_COUNT] = { find_weights(in, offsets[AT_CENTRE]),
+                                                  find_weights(in, offsets[AT_CENTROID]),
                                                   find_weights(in, offsets[AT_SAMPLE]) };
     UNROLL
     for (uint32_t i = 0; i < kernel_constants.varying_count; i++) {

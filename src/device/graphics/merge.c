@@ -85,7 +85,8 @@ bool test_sample_late(const struct invocation *in, uint32_t sample, const float 
             return false;
         float offset[2];
         sample_offset(state, sample, offset);
-        float value = kernel_constants.writes_depth ? bits_float(state->outputs[WORD_DEPTH]) : interpolate_depth(in, offset);
+        float value =
+            kernel_constants.writes_depth ? bits_float(state->outputs[WORD_DEPTH]) : interpolate_depth(in, offset);
         code = depth_code(depth_clamp(value, depth_range[0], depth_range[1]), constant_float(&tests->scale));
         struct comparison comparison = load_comparison(&tests->depth);
         passes = COMPARE(comparison, code, *depth) != 0;
@@ -133,7 +134,7 @@ static float blend_channel(const struct target_blend *blend, const struct blend_
         return __builtin_fmaxf(in->source[channel], in->destination[channel]);
     float source = in->source[channel] * blend_weight(in, blend->source[part], channel);
     float destination = in->destination[channel] * blend_weight(in, blend->destination[part], channel);
-    return operation == BLEND_ADD ? source + destination
+    return operation == BLEND_ADD        ? source + destination
            : operation == BLEND_SUBTRACT ? source - destination
                                          : destination - source;
 }

@@ -56,7 +56,8 @@ static void check_clock(struct client *client)
 }
 
 /* On a thread of Wine's, the stack is the one that the thread's block describes. */
-static void hear(D3D12_MESSAGE_CATEGORY category, D3D12_MESSAGE_SEVERITY severity, D3D12_MESSAGE_ID id, const char *text, void *event)
+static void hear(D3D12_MESSAGE_CATEGORY category, D3D12_MESSAGE_SEVERITY severity, D3D12_MESSAGE_ID id,
+                 const char *text, void *event)
 {
     NT_TIB *thread = (NT_TIB *)NtCurrentTeb();
     void *stack = __builtin_frame_address(0);
@@ -72,8 +73,9 @@ static void check_message_from_the_queue(struct client *client)
     CHECK(client, ID3D12Device5_QueryInterface(client->device, &IID_ID3D12InfoQueue1, (void **)&messages));
     client_own(client, messages);
     CHECK(client, ID3D12InfoQueue1_RegisterMessageCallback(messages, hear, 0, heard, &(DWORD){ 0 }));
-    ID3D12GraphicsCommandList4_CopyRaytracingAccelerationStructure(client->list, ADDRESS(client_structure_buffer(client, 4096)),
-        ADDRESS(client_structure_buffer(client, 4096)), D3D12_RAYTRACING_ACCELERATION_STRUCTURE_COPY_MODE_CLONE);
+    ID3D12GraphicsCommandList4_CopyRaytracingAccelerationStructure(
+        client->list, ADDRESS(client_structure_buffer(client, 4096)), ADDRESS(client_structure_buffer(client, 4096)),
+        D3D12_RAYTRACING_ACCELERATION_STRUCTURE_COPY_MODE_CLONE);
     REQUIRE(WaitForSingleObject(heard, 0) == WAIT_TIMEOUT);
     REQUIRE(FAILED(client_try_submit(client)));
     REQUIRE(WaitForSingleObject(heard, 0) == WAIT_OBJECT_0);

@@ -18,7 +18,8 @@ static void call_slot(struct client *client, int slot, const uint64_t arguments[
 
 static void check_render_pass(struct client *client)
 {
-    D3D12_RESOURCE_DESC desc = client_texture_desc(DXGI_FORMAT_R8G8B8A8_UNORM, 4, 4, D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET);
+    D3D12_RESOURCE_DESC desc =
+        client_texture_desc(DXGI_FORMAT_R8G8B8A8_UNORM, 4, 4, D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET);
     ID3D12Resource *target = client_texture(client, &desc, NULL, D3D12_RESOURCE_STATE_RENDER_TARGET);
     D3D12_RENDER_PASS_RENDER_TARGET_DESC pass = {
         client_descriptors(client, D3D12_DESCRIPTOR_HEAP_TYPE_RTV, 1).cpu,
@@ -38,7 +39,8 @@ static void check_meta_command(struct client *client)
 {
     static const char text[16] = "through slot 71";
     void *command;
-    CHECK(client, ID3D12Device5_CreateMetaCommand(client->device, &WEFT_META_IDENTITY, 0, &(WEFT_IDENTITY_CREATION){ sizeof text },
+    CHECK(client, ID3D12Device5_CreateMetaCommand(client->device, &WEFT_META_IDENTITY, 0,
+                                                  &(WEFT_IDENTITY_CREATION){ sizeof text },
                                                   sizeof(WEFT_IDENTITY_CREATION), &IID_ID3D12MetaCommand, &command));
     client_own(client, command);
     ID3D12Resource *output = client_buffer(client, NULL, sizeof text);
@@ -55,10 +57,12 @@ static D3D12_GPU_VIRTUAL_ADDRESS check_structures(struct client *client)
 {
     static const float corners[] = { -1, 1, 0, 1, 1, 0, -1, -1, 0 };
     D3D12_RAYTRACING_GEOMETRY_DESC geometry = client_triangles(client, corners, 3, NULL, 0);
-    client_build_desc bottom = client_prepare_build(client, client_bottom_inputs(&geometry, 1, BUILD_FLAG(ALLOW_COMPACTION)));
+    client_build_desc bottom =
+        client_prepare_build(client, client_bottom_inputs(&geometry, 1, BUILD_FLAG(ALLOW_COMPACTION)));
     ID3D12Resource *answers = client_buffer(client, NULL, 16);
-    D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_DESC current = { ADDRESS(answers), D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_CURRENT_SIZE },
-        compacted = { ADDRESS(answers) + 8, D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_COMPACTED_SIZE };
+    D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_DESC
+    current = { ADDRESS(answers), D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_CURRENT_SIZE },
+    compacted = { ADDRESS(answers) + 8, D3D12_RAYTRACING_ACCELERATION_STRUCTURE_POSTBUILD_INFO_COMPACTED_SIZE };
     SLOT(72, AT(&bottom), 1, AT(&current));
     client_uav_barrier(client->list);
     SLOT(73, AT(&compacted), 1, AT(&bottom.DestAccelerationStructureData));
@@ -67,7 +71,8 @@ static D3D12_GPU_VIRTUAL_ADDRESS check_structures(struct client *client)
 
     D3D12_RAYTRACING_INSTANCE_DESC instance = client_instance(ADDRESS(client_structure_buffer(client, sizes[1])));
     client_build_desc top = client_prepare_build(client, client_top_inputs(client, &instance, 1, 0));
-    SLOT(74, instance.AccelerationStructure, bottom.DestAccelerationStructureData, D3D12_RAYTRACING_ACCELERATION_STRUCTURE_COPY_MODE_COMPACT);
+    SLOT(74, instance.AccelerationStructure, bottom.DestAccelerationStructureData,
+         D3D12_RAYTRACING_ACCELERATION_STRUCTURE_COPY_MODE_COMPACT);
     client_uav_barrier(client->list);
     SLOT(72, AT(&top), 0, 0);
     client_uav_barrier(client->list);
@@ -79,12 +84,15 @@ static void check_rays(struct client *client, D3D12_GPU_VIRTUAL_ADDRESS scene, c
 {
     D3D12_DXIL_LIBRARY_DESC library = { 0 };
     library.DXILLibrary.pShaderBytecode = client_read_file(client, shaders, &library.DXILLibrary.BytecodeLength);
-    D3D12_STATE_OBJECT_DESC desc = { D3D12_STATE_OBJECT_TYPE_RAYTRACING_PIPELINE, 1, &(D3D12_STATE_SUBOBJECT){ D3D12_STATE_SUBOBJECT_TYPE_DXIL_LIBRARY, &library } };
+    D3D12_STATE_OBJECT_DESC desc = { D3D12_STATE_OBJECT_TYPE_RAYTRACING_PIPELINE, 1,
+                                     &(D3D12_STATE_SUBOBJECT){ D3D12_STATE_SUBOBJECT_TYPE_DXIL_LIBRARY, &library } };
     void *pipeline;
     CHECK(client, ID3D12Device5_CreateStateObject(client->device, &desc, &IID_ID3D12StateObject, &pipeline));
-    D3D12_DISPATCH_RAYS_DESC grid = client_rays(client, client_own(client, pipeline), "generate", "miss", "group", 2, 2);
+    D3D12_DISPATCH_RAYS_DESC grid =
+        client_rays(client, client_own(client, pipeline), "generate", "miss", "group", 2, 2);
     ID3D12Resource *picture = client_buffer(client, NULL, sizeof(float[4][3]));
-    ID3D12GraphicsCommandList4_SetComputeRootSignature(client->list, ROOT_SIGNATURE(client, 0, ROOT_SRV(0), ROOT_UAV(0)));
+    ID3D12GraphicsCommandList4_SetComputeRootSignature(client->list,
+                                                       ROOT_SIGNATURE(client, 0, ROOT_SRV(0), ROOT_UAV(0)));
     ID3D12GraphicsCommandList4_SetComputeRootShaderResourceView(client->list, 0, scene);
     ID3D12GraphicsCommandList4_SetComputeRootUnorderedAccessView(client->list, 1, ADDRESS(picture));
     SLOT(75, AT(pipeline));

@@ -15,8 +15,8 @@ struct dxgi_object {
 void *dxgi_object_new(struct object *parent, const struct object_class *class);
 void dxgi_object_destroy(struct object *object);
 HRESULT METHOD dxgi_GetParent(struct dxgi_object *object, REFIID iid, void **out);
-#define DXGI_OBJECT_SLOTS                                                                                              \
-    COM_UNKNOWN_SLOTS, COM_SLOT(object, SetPrivateData), COM_SLOT(object, SetPrivateDataInterface),                    \
+#define DXGI_OBJECT_SLOTS                                                                           \
+    COM_UNKNOWN_SLOTS, COM_SLOT(object, SetPrivateData), COM_SLOT(object, SetPrivateDataInterface), \
         COM_SLOT(object, GetPrivateData), COM_SLOT(dxgi, GetParent)
 
 /* Copies a result to where the program asked for it. */
@@ -24,7 +24,7 @@ HRESULT dxgi_give(const char *call, void *to, const void *from, size_t size);
 #define GIVE(to, ...) dxgi_give(strchr(__func__, '_') + 1, to, &(__typeof__(*(to))[]){ __VA_ARGS__ }, sizeof *(to))
 
 /* Defines a method that fails with the reason, whatever its parameters. */
-#define UNSUPPORTED(prefix, name, reason)                                                                              \
+#define UNSUPPORTED(prefix, name, reason) \
     static HRESULT METHOD prefix##_##name(void *self) { return FAIL(DXGI_ERROR_UNSUPPORTED, #name ": " reason); }
 
 /* For registering and unregistering notifications of what never happens here. */

@@ -10,7 +10,8 @@ struct factory {
 };
 
 /* The user's choice, WEFT_ADAPTER, stays first whatever the program prefers. */
-static HRESULT METHOD factory_EnumAdapterByGpuPreference(struct factory *factory, UINT index, DXGI_GPU_PREFERENCE preference, REFIID iid, void **out)
+static HRESULT METHOD factory_EnumAdapterByGpuPreference(struct factory *factory, UINT index,
+                                                         DXGI_GPU_PREFERENCE preference, REFIID iid, void **out)
 {
     clear_out(out);
     if (!out)
@@ -41,22 +42,36 @@ static HRESULT METHOD factory_EnumWarpAdapter(struct factory *factory, REFIID ii
     return factory_EnumAdapterByGpuPreference(factory, index, 0, iid, out);
 }
 
-static HRESULT METHOD factory_CreateSwapChainForHwnd(struct factory *factory, IUnknown *queue, HWND window, const DXGI_SWAP_CHAIN_DESC1 *desc,
-    const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, IDXGIOutput *output, void **out)
+static HRESULT METHOD factory_CreateSwapChainForHwnd(struct factory *factory, IUnknown *queue, HWND window,
+                                                     const DXGI_SWAP_CHAIN_DESC1 *desc,
+                                                     const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen,
+                                                     IDXGIOutput *output, void **out)
 {
-    return swap_chain_create(&factory->base.base, "CreateSwapChainForHwnd", queue, window, desc, fullscreen && !fullscreen->Windowed, out);
+    return swap_chain_create(&factory->base.base, "CreateSwapChainForHwnd", queue, window, desc,
+                             fullscreen && !fullscreen->Windowed, out);
 }
 
-static HRESULT METHOD factory_CreateSwapChain(struct factory *factory, IUnknown *queue, const DXGI_SWAP_CHAIN_DESC *old, void **out)
+static HRESULT METHOD factory_CreateSwapChain(struct factory *factory, IUnknown *queue, const DXGI_SWAP_CHAIN_DESC *old,
+                                              void **out)
 {
     clear_out(out);
     if (!old)
         return FAIL(DXGI_ERROR_INVALID_CALL, "CreateSwapChain: the description is null");
     DXGI_SWAP_CHAIN_DESC1 desc = {
-        old->BufferDesc.Width, old->BufferDesc.Height, old->BufferDesc.Format, FALSE, old->SampleDesc, old->BufferUsage,
-        old->BufferCount, DXGI_SCALING_STRETCH, old->SwapEffect, DXGI_ALPHA_MODE_IGNORE, old->Flags,
+        old->BufferDesc.Width,
+        old->BufferDesc.Height,
+        old->BufferDesc.Format,
+        FALSE,
+        old->SampleDesc,
+        old->BufferUsage,
+        old->BufferCount,
+        DXGI_SCALING_STRETCH,
+        old->SwapEffect,
+        DXGI_ALPHA_MODE_IGNORE,
+        old->Flags,
     };
-    return swap_chain_create(&factory->base.base, "CreateSwapChain", queue, old->OutputWindow, &desc, !old->Windowed, out);
+    return swap_chain_create(&factory->base.base, "CreateSwapChain", queue, old->OutputWindow, &desc, !old->Windowed,
+                             out);
 }
 
 static HRESULT METHOD factory_MakeWindowAssociation(struct factory *factory, HWND window, UINT flags)
@@ -69,11 +84,15 @@ static HRESULT METHOD factory_MakeWindowAssociation(struct factory *factory, HWN
 static HRESULT METHOD factory_CheckFeatureSupport(struct factory *factory, DXGI_FEATURE feature, BOOL *data, UINT size)
 {
     if (feature != DXGI_FEATURE_PRESENT_ALLOW_TEARING || size != sizeof *data)
-        return FAIL(DXGI_ERROR_INVALID_CALL, "CheckFeatureSupport: feature %d with %u bytes; DXGI has feature 0, with 4", feature, size);
+        return FAIL(DXGI_ERROR_INVALID_CALL,
+                    "CheckFeatureSupport: feature %d with %u bytes; DXGI has feature 0, with 4", feature, size);
     return GIVE(data, TRUE);
 }
 
-static HRESULT METHOD factory_GetWindowAssociation(struct factory *factory, HWND *window) { return GIVE(window, factory->window); }
+static HRESULT METHOD factory_GetWindowAssociation(struct factory *factory, HWND *window)
+{
+    return GIVE(window, factory->window);
+}
 static UINT METHOD factory_GetCreationFlags(struct factory *factory) { return factory->flags; }
 static BOOL METHOD factory_IsCurrent(struct factory *factory) { return TRUE; }
 static BOOL METHOD factory_IsWindowedStereoEnabled(struct factory *factory) { return FALSE; }
@@ -83,20 +102,37 @@ UNSUPPORTED(factory, CreateSwapChainForComposition, "only CreateSwapChain and Cr
 UNSUPPORTED(factory, GetSharedResourceAdapterLuid, "resources cannot be shared")
 
 static const IDXGIFactory7Vtbl factory_vtbl = {
-    DXGI_OBJECT_SLOTS, COM_SLOT(factory, EnumAdapters), .EnumAdapters1 = (void *)factory_EnumAdapters,
-    COM_SLOT(factory, EnumAdapterByLuid), COM_SLOT(factory, EnumAdapterByGpuPreference), COM_SLOT(factory, EnumWarpAdapter),
-    COM_SLOT(factory, CreateSoftwareAdapter), COM_SLOT(factory, GetSharedResourceAdapterLuid),
-    COM_SLOT(factory, CreateSwapChain), COM_SLOT(factory, CreateSwapChainForHwnd), COM_SLOT(factory, CreateSwapChainForCoreWindow),
-    COM_SLOT(factory, CreateSwapChainForComposition), COM_SLOT(factory, MakeWindowAssociation), COM_SLOT(factory, GetWindowAssociation),
-    COM_SLOT(factory, IsCurrent), COM_SLOT(factory, IsWindowedStereoEnabled), COM_SLOT(factory, GetCreationFlags),
+    DXGI_OBJECT_SLOTS,
+    COM_SLOT(factory, EnumAdapters),
+    .EnumAdapters1 = (void *)factory_EnumAdapters,
+    COM_SLOT(factory, EnumAdapterByLuid),
+    COM_SLOT(factory, EnumAdapterByGpuPreference),
+    COM_SLOT(factory, EnumWarpAdapter),
+    COM_SLOT(factory, CreateSoftwareAdapter),
+    COM_SLOT(factory, GetSharedResourceAdapterLuid),
+    COM_SLOT(factory, CreateSwapChain),
+    COM_SLOT(factory, CreateSwapChainForHwnd),
+    COM_SLOT(factory, CreateSwapChainForCoreWindow),
+    COM_SLOT(factory, CreateSwapChainForComposition),
+    COM_SLOT(factory, MakeWindowAssociation),
+    COM_SLOT(factory, GetWindowAssociation),
+    COM_SLOT(factory, IsCurrent),
+    COM_SLOT(factory, IsWindowedStereoEnabled),
+    COM_SLOT(factory, GetCreationFlags),
     COM_SLOT(factory, CheckFeatureSupport),
-    .RegisterStereoStatusWindow = (void *)dxgi_register_window, .RegisterStereoStatusEvent = (void *)dxgi_register_event,
-    .UnregisterStereoStatus = (void *)dxgi_unregister, .RegisterOcclusionStatusWindow = (void *)dxgi_register_window,
-    .RegisterOcclusionStatusEvent = (void *)dxgi_register_event, .UnregisterOcclusionStatus = (void *)dxgi_unregister,
-    .RegisterAdaptersChangedEvent = (void *)dxgi_register_event, .UnregisterAdaptersChangedEvent = (void *)dxgi_unregister,
+    .RegisterStereoStatusWindow = (void *)dxgi_register_window,
+    .RegisterStereoStatusEvent = (void *)dxgi_register_event,
+    .UnregisterStereoStatus = (void *)dxgi_unregister,
+    .RegisterOcclusionStatusWindow = (void *)dxgi_register_window,
+    .RegisterOcclusionStatusEvent = (void *)dxgi_register_event,
+    .UnregisterOcclusionStatus = (void *)dxgi_unregister,
+    .RegisterAdaptersChangedEvent = (void *)dxgi_register_event,
+    .UnregisterAdaptersChangedEvent = (void *)dxgi_unregister,
 };
 static const struct object_class factory_class = {
-    "IDXGIFactory", &factory_vtbl, sizeof(struct factory),
+    "IDXGIFactory",
+    &factory_vtbl,
+    sizeof(struct factory),
     .iids = { &IID_IDXGIObject, &IID_IDXGIFactory, &IID_IDXGIFactory1, &IID_IDXGIFactory2, &IID_IDXGIFactory3,
               &IID_IDXGIFactory4, &IID_IDXGIFactory5, &IID_IDXGIFactory6, &IID_IDXGIFactory7 },
 };

@@ -3,14 +3,20 @@
 
 static DXGI_MODE_DESC current_mode(DXGI_FORMAT format)
 {
-    return (DXGI_MODE_DESC){ GetSystemMetrics(SM_CXSCREEN), GetSystemMetrics(SM_CYSCREEN), { REFRESH_HZ, 1 },
-                             format ?: DXGI_FORMAT_R8G8B8A8_UNORM, DXGI_MODE_SCANLINE_ORDER_PROGRESSIVE };
+    return (DXGI_MODE_DESC){ GetSystemMetrics(SM_CXSCREEN),
+                             GetSystemMetrics(SM_CYSCREEN),
+                             { REFRESH_HZ, 1 },
+                             format ?: DXGI_FORMAT_R8G8B8A8_UNORM,
+                             DXGI_MODE_SCANLINE_ORDER_PROGRESSIVE };
 }
 
 static HRESULT METHOD output_GetDesc(struct dxgi_object *output, DXGI_OUTPUT_DESC *desc)
 {
     DXGI_MODE_DESC mode = current_mode(0);
-    return GIVE(desc, { L"\\\\.\\DISPLAY1", { 0, 0, mode.Width, mode.Height }, TRUE, DXGI_MODE_ROTATION_IDENTITY,
+    return GIVE(desc, { L"\\\\.\\DISPLAY1",
+                        { 0, 0, mode.Width, mode.Height },
+                        TRUE,
+                        DXGI_MODE_ROTATION_IDENTITY,
                         MonitorFromWindow(NULL, MONITOR_DEFAULTTOPRIMARY) });
 }
 
@@ -25,12 +31,14 @@ static HRESULT list_modes(DXGI_FORMAT format, UINT *count, void *modes, size_t s
     return dxgi_give("GetDisplayModeList", count, &(UINT){ 1 }, sizeof *count);
 }
 
-static HRESULT METHOD output_GetDisplayModeList(struct dxgi_object *output, DXGI_FORMAT format, UINT flags, UINT *count, DXGI_MODE_DESC *modes)
+static HRESULT METHOD output_GetDisplayModeList(struct dxgi_object *output, DXGI_FORMAT format, UINT flags, UINT *count,
+                                                DXGI_MODE_DESC *modes)
 {
     return list_modes(format, count, modes, sizeof *modes);
 }
 
-static HRESULT METHOD output_GetDisplayModeList1(struct dxgi_object *output, DXGI_FORMAT format, UINT flags, UINT *count, DXGI_MODE_DESC1 *modes)
+static HRESULT METHOD output_GetDisplayModeList1(struct dxgi_object *output, DXGI_FORMAT format, UINT flags,
+                                                 UINT *count, DXGI_MODE_DESC1 *modes)
 {
     return list_modes(format, count, modes, sizeof *modes);
 }
@@ -42,12 +50,14 @@ static HRESULT find_mode(const DXGI_MODE_DESC *wanted, void *closest, size_t siz
     return list_modes(wanted->Format, &(UINT){ 1 }, closest, size);
 }
 
-static HRESULT METHOD output_FindClosestMatchingMode(struct dxgi_object *output, const void *wanted, DXGI_MODE_DESC *closest, IUnknown *device)
+static HRESULT METHOD output_FindClosestMatchingMode(struct dxgi_object *output, const void *wanted,
+                                                     DXGI_MODE_DESC *closest, IUnknown *device)
 {
     return find_mode(wanted, closest, sizeof *closest);
 }
 
-static HRESULT METHOD output_FindClosestMatchingMode1(struct dxgi_object *output, const void *wanted, DXGI_MODE_DESC1 *closest, IUnknown *device)
+static HRESULT METHOD output_FindClosestMatchingMode1(struct dxgi_object *output, const void *wanted,
+                                                      DXGI_MODE_DESC1 *closest, IUnknown *device)
 {
     return find_mode(wanted, closest, sizeof *closest);
 }
@@ -72,15 +82,29 @@ NOT_OWNED(DuplicateOutput)
 static void METHOD output_ReleaseOwnership(struct dxgi_object *output) {}
 
 static const IDXGIOutput1Vtbl output_vtbl = {
-    DXGI_OBJECT_SLOTS, COM_SLOT(output, GetDesc), COM_SLOT(output, GetDisplayModeList), COM_SLOT(output, GetDisplayModeList1),
-    COM_SLOT(output, FindClosestMatchingMode), COM_SLOT(output, FindClosestMatchingMode1), COM_SLOT(output, WaitForVBlank),
-    COM_SLOT(output, TakeOwnership), COM_SLOT(output, ReleaseOwnership), COM_SLOT(output, GetGammaControlCapabilities),
-    COM_SLOT(output, SetGammaControl), COM_SLOT(output, GetGammaControl), COM_SLOT(output, SetDisplaySurface),
-    COM_SLOT(output, GetDisplaySurfaceData), COM_SLOT(output, GetDisplaySurfaceData1), COM_SLOT(output, GetFrameStatistics),
+    DXGI_OBJECT_SLOTS,
+    COM_SLOT(output, GetDesc),
+    COM_SLOT(output, GetDisplayModeList),
+    COM_SLOT(output, GetDisplayModeList1),
+    COM_SLOT(output, FindClosestMatchingMode),
+    COM_SLOT(output, FindClosestMatchingMode1),
+    COM_SLOT(output, WaitForVBlank),
+    COM_SLOT(output, TakeOwnership),
+    COM_SLOT(output, ReleaseOwnership),
+    COM_SLOT(output, GetGammaControlCapabilities),
+    COM_SLOT(output, SetGammaControl),
+    COM_SLOT(output, GetGammaControl),
+    COM_SLOT(output, SetDisplaySurface),
+    COM_SLOT(output, GetDisplaySurfaceData),
+    COM_SLOT(output, GetDisplaySurfaceData1),
+    COM_SLOT(output, GetFrameStatistics),
     COM_SLOT(output, DuplicateOutput),
 };
 static const struct object_class output_class = {
-    "IDXGIOutput", &output_vtbl, sizeof(struct dxgi_object), dxgi_object_destroy,
+    "IDXGIOutput",
+    &output_vtbl,
+    sizeof(struct dxgi_object),
+    dxgi_object_destroy,
     .iids = { &IID_IDXGIObject, &IID_IDXGIOutput, &IID_IDXGIOutput1 },
 };
 

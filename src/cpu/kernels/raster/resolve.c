@@ -14,7 +14,8 @@ void resolve_kernel(const uint32_t *from, uint32_t *to, void *cells, void *unuse
         for (uint32_t sample = 0; sample < samples; sample++) {
             UNROLL
             for (uint32_t i = 0; i < words; i++) {
-                elements[sample][i] = (from + ((i * TILE_CELLS + cell) * samples + sample) * CELL_ELEMENTS)[wave_lane()];
+                elements[sample][i] =
+                    (from + ((i * TILE_CELLS + cell) * samples + sample) * CELL_ELEMENTS)[wave_lane()];
                 differences |= elements[sample][i] ^ elements[0][i];
             }
         }

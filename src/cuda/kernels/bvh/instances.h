@@ -38,7 +38,7 @@ INLINE struct box make_instance(const struct build *build, uint32_t index, point
     UNROLL
     for (size_t i = 0; i < sizeof instance / sizeof(words4); i++)
         GLOBAL(words4, build->result + STRUCTURE_INSTANCES + index * sizeof instance)
-        [i] = ((const words4 *)&instance)[i];
+    [i] = ((const words4 *)&instance)[i];
     *origin = instance_origin(&instance);
     if (!bottom)
         return BOX_EMPTY;

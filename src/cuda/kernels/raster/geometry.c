@@ -6,7 +6,7 @@
 #include "device/stream_output.h"
 
 /* The last of `count` records whose `member` is not above `value`. */
-#define FIND_LAST(records, count, member, value, result)                         \
+#define FIND_LAST(records, count, member, value, result)                        \
     for (uint32_t step_ = 1u << (31 - __builtin_clz(count)); step_; step_ /= 2) \
     (result) += (result) + step_ < (count) && (records)[(result) + step_].member <= (value) ? step_ : 0
 
@@ -19,7 +19,8 @@ static uint32_t corner_position(const struct gpu_piece *piece, uint32_t id, uint
         strip = piece->strips[number];
     }
     uint32_t topology = piece->draw.topology;
-    return strip.start + topology_corner(topology, topology_shape(topology).step, id - strip.first, strip.count, corner);
+    return strip.start +
+           topology_corner(topology, topology_shape(topology).step, id - strip.first, strip.count, corner);
 }
 
 /* Every corner gets a vertex of its own: shading one again costs a GPU less than finding it. */

@@ -78,7 +78,7 @@ struct slot {
 };
 
 struct bins {
-    uint32_t *bits;                /* The word before them counts the further primitives that setup has asked room for. */
+    uint32_t *bits; /* The word before them counts the further primitives that setup has asked room for. */
     uint32_t columns, rows, words; /* Of each bin. */
     struct slot *slots;
     struct primitive *primitives;

@@ -13,7 +13,8 @@ void resolve_kernel(const struct resolve_arguments *in)
         return;
     UNROLL
     for (uint32_t sample = 0; sample < constants->samples; sample++) {
-        element_load(surface_element(&in->from, bytes, in->x + x, in->y + y, in->layer, sample), bytes, elements[sample]);
+        element_load(surface_element(&in->from, bytes, in->x + x, in->y + y, in->layer, sample), bytes,
+                     elements[sample]);
         UNROLL
         for (uint32_t i = 0; i < 4; i++)
             differences |= elements[sample][i] ^ elements[0][i];

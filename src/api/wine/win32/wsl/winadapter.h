@@ -7,8 +7,8 @@
 #include <string.h>
 #include <windows.h>
 
-#include <dxgi1_6.h>
 #include <annotations.h>
+#include <dxgi1_6.h>
 
 #undef SEVERITY_ERROR
 #undef near
