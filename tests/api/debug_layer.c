@@ -191,6 +191,21 @@ DEBUG_TEST(live_objects_are_reported_by_name)
     EXPECT_MESSAGE(t, "still alive: ID3D12Resource \"forgotten\"", "with 1 references");
 }
 
+DEBUG_TEST(a_debug_parameter_is_kept_or_refused_with_a_message)
+{
+    ID3D12DebugDevice1 *debug = QUERY(t, t->device, ID3D12DebugDevice1);
+    D3D12_DEBUG_FEATURE set = D3D12_DEBUG_FEATURE_ALLOW_BEHAVIOR_CHANGING_DEBUG_AIDS, got = D3D12_DEBUG_FEATURE_NONE;
+    EXPECT_OK(CALL(debug, SetDebugParameter, D3D12_DEBUG_DEVICE_PARAMETER_FEATURE_FLAGS, &set, sizeof set));
+    EXPECT_OK(CALL(debug, GetDebugParameter, D3D12_DEBUG_DEVICE_PARAMETER_FEATURE_FLAGS, &got, sizeof got));
+    assert_int_equal(got, set);
+    EXPECT_RESULT(
+        CALL(debug, SetDebugParameter, D3D12_DEBUG_DEVICE_PARAMETER_GPU_SLOWDOWN_PERFORMANCE_FACTOR, &set, sizeof set),
+        E_NOTIMPL);
+    EXPECT_MESSAGE(t, "SetDebugParameter", "only FEATURE_FLAGS");
+    EXPECT_RESULT(CALL(debug, GetDebugParameter, D3D12_DEBUG_DEVICE_PARAMETER_FEATURE_FLAGS, &got, 1), E_NOTIMPL);
+    EXPECT_MESSAGE(t, "GetDebugParameter", "with 1 bytes");
+}
+
 TEST(a_released_resource_is_named_without_the_debug_layer)
 {
     ID3D12Resource *buffer = named(client_buffer(t, NULL, 64), L"counters");

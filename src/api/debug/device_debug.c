@@ -40,20 +40,29 @@ static HRESULT METHOD debug_SetFeatureMask(struct facet *facet, D3D12_DEBUG_FEAT
     return S_OK;
 }
 
+static HRESULT check_parameter(const char *call, D3D12_DEBUG_DEVICE_PARAMETER_TYPE type,
+                               const D3D12_DEBUG_FEATURE *data, UINT size)
+{
+    if (type == D3D12_DEBUG_DEVICE_PARAMETER_FEATURE_FLAGS && data && size == sizeof *data)
+        return S_OK;
+    return FAIL(E_NOTIMPL, "%s: parameter %d with %u bytes%s; weft has only FEATURE_FLAGS, of %zu bytes", call, type,
+                size, data ? "" : " at null", sizeof *data);
+}
+
 static HRESULT METHOD debug_SetDebugParameter(struct facet *facet, D3D12_DEBUG_DEVICE_PARAMETER_TYPE type,
                                               const D3D12_DEBUG_FEATURE *data, UINT size)
 {
-    bool known = type == D3D12_DEBUG_DEVICE_PARAMETER_FEATURE_FLAGS && data && size == sizeof *data;
-    return known ? debug_SetFeatureMask(facet, *data) : E_NOTIMPL;
+    HRESULT hr = check_parameter("SetDebugParameter", type, data, size);
+    return SUCCEEDED(hr) ? debug_SetFeatureMask(facet, *data) : hr;
 }
 
 static HRESULT METHOD debug_GetDebugParameter(struct facet *facet, D3D12_DEBUG_DEVICE_PARAMETER_TYPE type,
                                               D3D12_DEBUG_FEATURE *data, UINT size)
 {
-    if (type != D3D12_DEBUG_DEVICE_PARAMETER_FEATURE_FLAGS || !data || size != sizeof *data)
-        return E_NOTIMPL;
-    *data = debug_GetFeatureMask(facet);
-    return S_OK;
+    HRESULT hr = check_parameter("GetDebugParameter", type, data, size);
+    if (SUCCEEDED(hr))
+        *data = debug_GetFeatureMask(facet);
+    return hr;
 }
 
 #define COMMON_SLOTS                                                                               \
