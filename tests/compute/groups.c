@@ -6,14 +6,7 @@ TEST(each_small_group_runs_once)
     uint32_t want[5][2][7][3];
     for (uint32_t i = 0; i < sizeof want / 4; i++)
         ((uint32_t *)want)[i] = 1 + i % 3 + i / 3 % 7 * 10 + i / 21 % 2 * 100 + i / 42 * 1000;
-    ID3D12RootSignature *root = ROOT_SIGNATURE(t, 0, ROOT_UAV(0));
-    ID3D12Resource *out = client_buffer(t, NULL, sizeof want);
-    ID3D12GraphicsCommandList4_SetComputeRootSignature(t->list, root);
-    ID3D12GraphicsCommandList4_SetPipelineState(t->list,
-                                                client_compute_pipeline(t, root, load_shader(t, "groups.small")));
-    ID3D12GraphicsCommandList4_SetComputeRootUnorderedAccessView(t->list, 0, ADDRESS(out));
-    ID3D12GraphicsCommandList4_Dispatch(t->list, 7, 2, 5);
-    EXPECT_U32S(t, client_read(t, out, 0, sizeof want), want, sizeof want / 4);
+    EXPECT_U32S(t, run_grid(t, "groups.small", NULL, 4, sizeof want, 7, 2, 5), want, sizeof want / 4);
 }
 
 TEST(waves_that_leave_early_do_not_disturb_the_next_group)

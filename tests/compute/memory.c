@@ -58,12 +58,5 @@ TEST(threads_know_their_place_in_a_grid_of_three_dimensions)
             }
         }
     }
-    ID3D12RootSignature *root = ROOT_SIGNATURE(t, 0, ROOT_UAV(0));
-    ID3D12Resource *out = client_buffer(t, NULL, sizeof want);
-    ID3D12GraphicsCommandList4_SetComputeRootSignature(t->list, root);
-    ID3D12GraphicsCommandList4_SetPipelineState(t->list,
-                                                client_compute_pipeline(t, root, load_shader(t, "memory.grid")));
-    ID3D12GraphicsCommandList4_SetComputeRootUnorderedAccessView(t->list, 0, ADDRESS(out));
-    ID3D12GraphicsCommandList4_Dispatch(t->list, 5, 3, 4);
-    EXPECT_U32S(t, client_read(t, out, 0, sizeof want), want, sizeof want / 4);
+    EXPECT_U32S(t, run_grid(t, "memory.grid", NULL, 4, sizeof want, 5, 3, 4), want, sizeof want / 4);
 }

@@ -38,8 +38,8 @@ D3D12_SHADER_BYTECODE load_shader(struct client *t, const char *name)
     return (D3D12_SHADER_BYTECODE){ bytes, size };
 }
 
-void *run_compute(struct client *t, const char *shader, const void *input, size_t input_size, size_t output_size,
-                  uint32_t groups)
+void *run_grid(struct client *t, const char *shader, const void *input, size_t input_size, size_t output_size,
+               uint32_t x, uint32_t y, uint32_t z)
 {
     ID3D12RootSignature *root = ROOT_SIGNATURE(t, 0, ROOT_SRV(0), ROOT_UAV(0));
     ID3D12Resource *output = client_buffer(t, NULL, output_size);
@@ -48,6 +48,12 @@ void *run_compute(struct client *t, const char *shader, const void *input, size_
     ID3D12GraphicsCommandList4_SetComputeRootShaderResourceView(t->list, 0,
                                                                 ADDRESS(client_buffer(t, input, input_size)));
     ID3D12GraphicsCommandList4_SetComputeRootUnorderedAccessView(t->list, 1, ADDRESS(output));
-    ID3D12GraphicsCommandList4_Dispatch(t->list, groups, 1, 1);
+    ID3D12GraphicsCommandList4_Dispatch(t->list, x, y, z);
     return client_read(t, output, 0, output_size);
+}
+
+void *run_compute(struct client *t, const char *shader, const void *input, size_t input_size, size_t output_size,
+                  uint32_t groups)
+{
+    return run_grid(t, shader, input, input_size, output_size, groups, 1, 1);
 }

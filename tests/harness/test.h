@@ -32,6 +32,9 @@ const char *temporary_folder(void);
 /* "blur" is tests/AREA/blur.dxil, and "blur.wide" is its variant. */
 D3D12_SHADER_BYTECODE load_shader(struct client *t, const char *name);
 /* Dispatches a shader with `input` at t0 and a zeroed buffer at u0, both root descriptors, and returns the latter. */
+void *run_grid(struct client *t, const char *shader, const void *input, size_t input_size, size_t output_size,
+               uint32_t x, uint32_t y, uint32_t z);
+/* The same on a row of groups. */
 void *run_compute(struct client *t, const char *shader, const void *input, size_t input_size, size_t output_size,
                   uint32_t groups);
 
