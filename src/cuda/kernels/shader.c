@@ -6,7 +6,7 @@
 float divide_f32(struct invocation *in, float x, float y) { return __nvvm_div_approx_ftz_f(x, y); }
 
 /* Nothing outside can stop a kernel, so a thread looks at the clock itself, now and then. */
-enum { TURNS_BETWEEN_LOOKS = 1 << 16, TICK_SHIFT = 20 };
+enum { TURNS_BETWEEN_LOOKS = 1 << 16, TURN = (1ull << 32) / TURNS_BETWEEN_LOOKS, TICK_SHIFT = 20 };
 
 /* Gives the tick at which the thread first looked. */
 PER_LANE static uint32_t look_at_clock(struct fault *fault, uint32_t started, uint32_t line, uint32_t x, uint32_t y,
@@ -28,7 +28,8 @@ PER_LANE static uint32_t look_at_clock(struct fault *fault, uint32_t started, ui
 void loop_turn(struct invocation *in)
 {
     uint32_t unknown = shader_constants.debug ? 0 : THREAD_UNKNOWN;
-    if (UNLIKELY(++in->turns % TURNS_BETWEEN_LOOKS == 0))
+    in->turns += TURN;
+    if (UNLIKELY(!in->turns))
         in->started = look_at_clock(constant_pointer(&in->launch->fault), in->started, unknown ? 0 : in->line,
                                     in->thread[0] | unknown, in->thread[1] | unknown, in->thread[2] | unknown);
 }
