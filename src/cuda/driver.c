@@ -51,5 +51,7 @@ HRESULT cuda_check(CUresult result, const char *call)
         return S_OK;
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return FAIL(E_OUTOFMEMORY, "%s: the GPU's driver has no memory left", call);
+    if (result == CUDA_ERROR_DEINITIALIZED)
+        return FAIL(DXGI_ERROR_DEVICE_REMOVED, "%s: the process is exiting, and the GPU's driver has shut down", call);
     return FAIL(DXGI_ERROR_DEVICE_REMOVED, "the GPU reports to %s: %s (error %d)", call, error_text(result), result);
 }

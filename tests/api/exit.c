@@ -25,6 +25,7 @@ __attribute__((destructor)) static void compile_at_exit(void)
 HOST_TEST(a_shader_compiles_while_the_process_exits)
 {
     set_variable("WEFT_CACHE", "off");
+    set_variable("WEFT_ADAPTER", "cpu"); /* NVIDIA's driver shuts down in an exit handler of its own. */
     if (getenv(child_variable)) {
         expect_new_device_works(t);
         return;
