@@ -158,6 +158,27 @@ LLVMValueRef ir_offset(LLVMBuilderRef b, LLVMValueRef pointer, uint64_t bytes)
     return bytes ? LLVMBuildGEP2(b, LLVMInt8TypeInContext(context), pointer, &offset, 1, "") : pointer;
 }
 
+LLVMBasicBlockRef ir_split_after(LLVMValueRef instruction)
+{
+    LLVMContextRef context = context_of(instruction);
+    LLVMBasicBlockRef head = LLVMGetInstructionParent(instruction);
+    LLVMBasicBlockRef tail = LLVMAppendBasicBlockInContext(context, LLVMGetBasicBlockParent(head), "");
+    LLVMMoveBasicBlockAfter(tail, head);
+    /* The first also renames the block in its successors' phis. The second, having none yet, only mends branches. */
+    LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(head), LLVMBasicBlockAsValue(tail));
+    LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(tail), LLVMBasicBlockAsValue(head));
+    LLVMBuilderRef b = LLVMCreateBuilderInContext(context);
+    LLVMPositionBuilderAtEnd(b, tail);
+    FOR_EACH (later, LLVMGetNextInstruction(instruction), LLVMGetNextInstruction, LLVMValueRef) {
+        LLVMInstructionRemoveFromParent(later);
+        LLVMInsertIntoBuilder(b, later);
+    }
+    LLVMPositionBuilderAtEnd(b, head);
+    LLVMBuildBr(b, tail);
+    LLVMDisposeBuilder(b);
+    return tail;
+}
+
 LLVMValueRef ir_constant_bytes(LLVMModuleRef module, const void *data, size_t size)
 {
     LLVMValueRef bytes = LLVMConstStringInContext2(LLVMGetModuleContext(module), data, size, true);
@@ -169,9 +190,15 @@ LLVMValueRef ir_constant_bytes(LLVMModuleRef module, const void *data, size_t si
     return global;
 }
 
+static unsigned invariant_kind(LLVMValueRef value)
+{
+    return LLVMGetMDKindIDInContext(context_of(value), "invariant.load", strlen("invariant.load"));
+}
+
 void ir_mark_invariant(LLVMValueRef load)
 {
     LLVMContextRef context = context_of(load);
-    LLVMSetMetadata(load, LLVMGetMDKindIDInContext(context, "invariant.load", strlen("invariant.load")),
-                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+    LLVMSetMetadata(load, invariant_kind(load), LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
 }
+
+bool ir_is_invariant(LLVMValueRef instruction) { return LLVMGetMetadata(instruction, invariant_kind(instruction)); }

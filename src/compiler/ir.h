@@ -51,7 +51,10 @@ LLVMValueRef ir_intrinsic(LLVMBuilderRef b, const char *name, LLVMValueRef *argu
 /* An alloca at the start of the function that the builder is in. */
 LLVMValueRef ir_local(LLVMBuilderRef b, uint64_t bytes, uint32_t alignment);
 LLVMValueRef ir_offset(LLVMBuilderRef b, LLVMValueRef pointer, uint64_t bytes);
+/* Moves all that follows an instruction to a new block, which its own then branches to. */
+LLVMBasicBlockRef ir_split_after(LLVMValueRef instruction);
 /* A private constant global that holds the bytes. */
 LLVMValueRef ir_constant_bytes(LLVMModuleRef module, const void *data, size_t size);
 /* Marks a load as one of memory that does not change. */
 void ir_mark_invariant(LLVMValueRef load);
+bool ir_is_invariant(LLVMValueRef instruction);

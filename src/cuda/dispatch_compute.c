@@ -1,6 +1,7 @@
 /* Compute shaders. A thread group is a block, and its memory is the block's shared memory. */
 #include "cuda/dispatch.h"
 
+#include "compiler/opcodes.h"
 #include "cuda/code.h"
 #include "cuda/kernels/launch.h"
 #include "util/log.h"
@@ -37,6 +38,8 @@ HRESULT cuda_compute_create(struct weft_device *device, const struct shader_use 
     struct program_desc desc = { .kernel = "compute_kernel", .use = use, .debug = device->settings.debug };
     struct ptx_entry launch = { sizeof(struct resolved_launch), program->threads,
                                 .keeps_denormals = entry->keeps_denormals };
+    if (entry_uses(entry, OP_RayQuery_Proceed))
+        launch.blocks = resident_blocks(THREADS_OF_72_REGISTERS, program->threads);
     HRESULT hr = cuda_compile(device, &desc, launch, &program->code);
     if (FAILED(hr))
         counted_drop(program);

@@ -3,6 +3,7 @@
 #include "compiler/guard.h"
 #include "compiler/ir.h"
 #include "compiler/widen/converge.h"
+#include "cuda/block_moves.h"
 #include "cuda/kernels/launch.h"
 #include "cuda/negations.h"
 #include "cuda/raster/passes.h"
@@ -16,8 +17,6 @@
 #include <stdlib.h>
 
 #define TRIPLE "nvptx64-nvidia-cuda"
-
-enum { RESIDENT_BLOCKS_MAX = 16 };
 
 extern const unsigned char cuda_bitcode[];
 extern const size_t cuda_bitcode_size;
@@ -86,7 +85,7 @@ static void add_entry(const struct program *program, struct ptx_entry desc, cons
     annotate(program, entry, "maxntidx", number(program, desc.threads));
     /* The general texture routine would take a thread's registers for paths that it seldom runs. */
     if (!desc.blocks && LLVMGetNamedFunction(program->module, "sample"))
-        desc.blocks = MIN(D3D12_CS_THREAD_GROUP_MAX_THREADS_PER_GROUP / desc.threads, RESIDENT_BLOCKS_MAX);
+        desc.blocks = resident_blocks(THREADS_OF_64_REGISTERS, desc.threads);
     if (desc.blocks)
         annotate(program, entry, "minctasm", number(program, desc.blocks));
     FOR_EACH_FUNCTION (function, program->module) {
@@ -137,7 +136,8 @@ static HRESULT optimise(const struct program *program, LLVMTargetMachineRef mach
     static const char passes[] =
         "always-inline,globaldce,ipsccp,function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
         "infer-address-spaces,sroa,gvn,correlated-propagation,instcombine<no-verify-fixpoint>,"
-        "loop-mssa(licm<no-allowspeculation>),dse,adce,simplifycfg),deadargelim,globaldce";
+        "loop-mssa(licm<no-allowspeculation>),loop(indvars),instcombine<no-verify-fixpoint>,dse,adce,simplifycfg),"
+        "deadargelim,globaldce";
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(program->module, passes, machine, options);
     LLVMDisposePassBuilderOptions(options);
@@ -189,6 +189,7 @@ HRESULT ptx_write(struct program *program, struct ptx_entry entry, uint32_t capa
     add_entry(program, entry, header.entry);
     HRESULT hr = optimise(program, machine);
     if (SUCCEEDED(hr) && SUCCEEDED(hr = ir_run_passes(program->module, "function(scalarizer)"))) {
+        split_block_moves(program->module);
         hide_negations(program->module);
         hr = emit(program, machine, &header, out);
     }

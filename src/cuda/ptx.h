@@ -18,6 +18,17 @@ struct ptx_entry {
     bool keeps_denormals;
 };
 
+/* How many threads a multiprocessor holds when each has so many registers. */
+enum {
+    THREADS_OF_64_REGISTERS = 1024,
+    THREADS_OF_72_REGISTERS = 896,
+    THREADS_OF_80_REGISTERS = 768,
+    THREADS_OF_128_REGISTERS = 512
+};
+
+/* For ptx_entry.blocks. No GPU is limited to fewer than 16. */
+INLINE uint32_t resident_blocks(uint32_t threads, uint32_t in_block) { return MAX(MIN(threads / in_block, 16), 1); }
+
 /* program_build() on this back end's library, with the lanes of each wave operation made explicit. */
 HRESULT ptx_build_program(const struct program_desc *desc, struct program *out);
 /* `capability` is the major one, 7 or 8. The caller frees the result. */

@@ -27,7 +27,7 @@ static bool find_source(const struct widener *w, LLVMValueRef word, struct sourc
         out->offset = 4 * ir_integer(LLVMGetOperand(word, 1));
         word = LLVMGetOperand(word, 0);
     }
-    if (!LLVMIsALoadInst(word) || !is_invariant(word))
+    if (!LLVMIsALoadInst(word) || !ir_is_invariant(word))
         return false;
     LLVMValueRef step = LLVMIsAGetElementPtrInst(out->pointer = LLVMGetOperand(word, 0));
     if (step && LLVMGetGEPSourceElementType(step) == w->i8 && LLVMIsAConstantInt(LLVMGetOperand(step, 1)) &&

@@ -120,7 +120,6 @@ bool emit_checked_load(struct widener *w, struct node *node);
 bool is_division(LLVMOpcode opcode);
 /* Whether it is a constant by which no division traps. */
 bool has_safe_divisor(const struct node *node);
-bool is_invariant(LLVMValueRef load);
 bool starts_lifetime(const struct node *node);
 /* Whether the node may run with no active lane. */
 bool can_speculate(const struct widener *w, const struct node *node);

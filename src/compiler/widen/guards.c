@@ -42,7 +42,7 @@ static bool is_undisturbed(LLVMValueRef load)
     LLVMValueRef pointer = LLVMGetOperand(load, 0);
     while (LLVMIsAGetElementPtrInst(pointer))
         pointer = LLVMGetOperand(pointer, 0);
-    return LLVMIsAAllocaInst(pointer) || builtin_called(pointer) == BUILTIN_LANE_MEMORY || is_invariant(load);
+    return LLVMIsAAllocaInst(pointer) || builtin_called(pointer) == BUILTIN_LANE_MEMORY || ir_is_invariant(load);
 }
 
 static bool only_computes(LLVMBasicBlockRef block, bool may_store)

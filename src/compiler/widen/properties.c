@@ -16,12 +16,6 @@ bool has_safe_divisor(const struct node *node)
            !(is_signed && divisor == LLVMConstAllOnes(LLVMTypeOf(divisor)));
 }
 
-bool is_invariant(LLVMValueRef load)
-{
-    static const char name[] = "invariant.load";
-    return LLVMGetMetadata(load, LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(load)), name, sizeof name - 1));
-}
-
 bool starts_lifetime(const struct node *node)
 {
     return node->opcode == LLVMCall && !strncmp(ir_callee_name(node->instruction), "llvm.lifetime.start", 19);

@@ -20,5 +20,9 @@ void compute_kernel(const struct launch *launch)
     const uint32_t *size = shader_constants.group_size;
     uint32_t thread = thread_in_block();
     __builtin_assume(thread < size[0] * size[1] * size[2]);
+    /* This never runs. But where the first access to memory is under a branch that lanes may take apart, as after
+     * `if (outside) return`, NVIDIA's assembler spends two registers and an instruction or two on every access. */
+    if (constant_u32(&launch->zero))
+        (void)*GLOBAL(volatile uint32_t, constant_pointer(&launch->fault));
     compute_thread(launch, group, thread, (uint8_t *)dynamic_shared);
 }
