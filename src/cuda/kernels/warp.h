@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/launch.h"
+#include "device/builtins.h"
 
 #define FULL_WARP 0xffffffffu
 /* For a variable that a block shares, at file scope. */
@@ -36,6 +37,8 @@ INLINE float warp_read_float(uint32_t mask, float value, uint32_t lane)
 }
 /* The lanes that hold the same value. */
 INLINE uint32_t warp_match(uint32_t mask, uint32_t value) { return __nvvm_match_any_sync_i32(mask, value); }
+/* In cuda/kernels/wave.c. */
+uint32_t converged_reduce_i32(uint32_t mask, uint32_t value, enum wave_operation operation);
 INLINE void warp_sync(uint32_t mask) { __nvvm_bar_warp_sync(mask); }
 INLINE void block_sync(void) { __nvvm_bar_sync(0); }
 /* This thread's earlier writes reach the whole GPU before its later ones. */

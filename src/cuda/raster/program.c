@@ -52,7 +52,6 @@ static void describe_tiles(const struct graphics_program_desc *graphics, struct 
     memcpy(&tile->stage, &graphics->constants[RUN_PIXEL], sizeof tile->stage);
     /* More samples make a tile lower and its list shorter, so that they still fit shared memory. */
     tile->height_shift = state->samples <= 2 ? 5 : state->samples == 4 ? 4 : 3;
-    tile->threads = 256;
     tile->list_length = state->samples <= 4 ? 128 : 64;
     if (state->target_samples > 1 &&
         tile_pixels(tile) * state->target_samples * state->target_bytes[0] <= RESOLVED_BYTES &&
@@ -72,11 +71,10 @@ static void describe_tiles(const struct graphics_program_desc *graphics, struct 
                      !tests->tests_stencil && !tests->tests_bounds && state->sample_mask == (1u << state->samples) - 1;
 }
 
-/* In each multiprocessor. They leave a thread 64 registers, or 80 where a shader has much to hold. */
 static uint32_t resident_threads(const struct tile_constants *tile, const struct shader_use *use)
 {
     bool is_large = use && (tile->stage.varying_count > 16 || entry_uses(use->entry, OP_AllocateRayQuery));
-    return is_large ? 768 : 1024;
+    return is_large ? THREADS_OF_80_REGISTERS : THREADS_OF_64_REGISTERS;
 }
 
 static HRESULT compile_stage(struct gpu_program *program, const struct graphics_program_desc *graphics, uint32_t stage)
@@ -88,8 +86,8 @@ static HRESULT compile_stage(struct gpu_program *program, const struct graphics_
     if (stage == RUN_PIXEL && graphics->state->rasterizes) {
         const struct tile_constants *tile = &program->tile;
         desc = (struct program_desc){ "tile_kernel", use, tile, sizeof *tile, desc.debug };
-        entry = (struct ptx_entry){ sizeof(struct tile_arguments), tile->threads,
-                                    resident_threads(tile, use) / tile->threads };
+        entry = (struct ptx_entry){ sizeof(struct tile_arguments), TILE_THREADS,
+                                    resident_blocks(resident_threads(tile, use), TILE_THREADS) };
     } else if (!use) {
         return S_OK;
     } else if (stage == RUN_VERTEX) {

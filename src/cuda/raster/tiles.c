@@ -34,7 +34,7 @@ void work_out_uniforms(struct renderer *renderer, uint32_t piece_count)
     if (!tile->has_uniforms)
         return;
     renderer->uniforms = reserve_buffer(renderer, BUFFER_UNIFORMS, sizeof(uint32_t) * UNIFORM_WORDS * piece_count);
-    launch_stage(renderer, RUN_PIXEL, cuda_threads(piece_count, tile->threads),
+    launch_stage(renderer, RUN_PIXEL, cuda_threads(piece_count, TILE_THREADS),
                  &(struct tile_arguments){ renderer->pieces, renderer->uniforms, piece_count });
 }
 
@@ -153,7 +153,7 @@ void rasterize_mesh(struct renderer *renderer, const struct round_mesh *part, bo
         take_resolve(renderer, &arguments);
     use_attachments(renderer, is_last, &arguments);
     const struct cuda_grid grid = { { arguments.bins.tiles.columns, arguments.bins.tiles.rows, pass->layers },
-                                    { tile->threads },
+                                    { TILE_THREADS },
                                     tile_layout(tile).bytes };
     for (bool is_repeated = false;; is_repeated = true) {
         set_up(renderer, part, &arguments.bins, is_repeated);

@@ -130,13 +130,28 @@ INLINE bool any_lane(bool condition)
 #endif
 }
 
+/* On a GPU the loop over two levels costs a twentieth of a simple pixel shader. Elsewhere short code matters more. */
+INLINE bool unrolls_levels(uint64_t key)
+{
+#ifdef __NVPTX__
+    return key_operation(key) == ROUTINE_SAMPLE_GRADIENT && !(key >> 32 & KEY_GENERAL);
+#else
+    return false;
+#endif
+}
+
 /* `lod` is from 0 to the last level. */
 static void filter_levels(uint64_t key, struct texture *texture, const struct probe *probe, float lod, float out[4])
 {
     bool between = (key & VIEW_MIPMAPPED) && (key_sampler(key) & SAMPLER_MIP_LINEAR);
     int32_t fixed = (int32_t)mad(lod, 256, between ? 0.5f : 128.5f), fraction = between ? fixed & 255 : 0;
     uint32_t level = key & VIEW_MIPMAPPED ? fixed >> 8 : 0;
-    uint32_t coarser = 0;
+    uint32_t coarser = unrolls_levels(key);
+    if (coarser) {
+        filter_level(key, texture, probe, level++, out);
+        if (!fraction)
+            return;
+    }
 #pragma nounroll
     do {
         float texel[4];

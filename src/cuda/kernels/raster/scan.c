@@ -254,7 +254,7 @@ static void scan_strip(const struct tile_arguments *in, uint32_t strip, uint32_t
 void scan_list(const struct tile_arguments *in, uint32_t length)
 {
     uint32_t touched = TILE_COUNTS->touched_strips, lane = lane_in_warp();
-    uint32_t owner = __builtin_popcount(touched & lanes_below()) % (TILE->threads / WARP_LANES);
+    uint32_t owner = __builtin_popcount(touched & lanes_below()) % TILE_WARPS;
     uint32_t own = warp_ballot(FULL_WARP, touched >> lane & (owner == thread_in_block() / WARP_LANES));
 #pragma nounroll
     while (own) {

@@ -1,9 +1,6 @@
 /* Finds a tile's primitives in order: from its bins to groups, and from their slots to the list. */
 #include "cuda/kernels/raster/tile.h"
 
-/* cuda/kernels/wave.c */
-uint32_t converged_reduce_i32(uint32_t mask, uint32_t value, enum wave_operation operation);
-
 /* The sum over the lanes below this one. Bit by bit, since amounts are seldom above 1. */
 static uint32_t sum_below(uint32_t amount)
 {
@@ -22,7 +19,7 @@ static int32_t sum_in_block(struct search *search, uint32_t amount, int32_t *tot
     if (lane == WARP_LANES - 1)
         sums[own] = below + amount;
     block_sync();
-    uint32_t sum = lane < TILE->threads / WARP_LANES ? sums[lane] : 0;
+    uint32_t sum = lane < TILE_WARPS ? sums[lane] : 0;
     before += converged_reduce_i32(FULL_WARP, lane < own ? sum : 0, WAVE_SUM);
     *total += (int32_t)converged_reduce_i32(FULL_WARP, sum, WAVE_SUM);
     return (int32_t)before;
@@ -46,7 +43,7 @@ static bool list_groups(const struct bins *bins, struct search *search)
         if (search->next_word >= bins->words)
             return false;
         uint32_t word = search->next_word + thread_in_block();
-        search->next_word += TILE->threads;
+        search->next_word += TILE_THREADS;
         search->groups = word < bins->words ? take_word(bins, word) : 0;
         search->first_group = 64 * word;
         search->group_place = sum_in_block(search, __builtin_popcountll(search->groups), &search->groups_found);
@@ -65,7 +62,7 @@ static bool list_groups(const struct bins *bins, struct search *search)
 static void find_primitives(const struct bins *bins, struct search *search)
 {
     uint32_t index = search->next_group + thread_in_block() / WARP_LANES;
-    search->next_group += TILE->threads / WARP_LANES;
+    search->next_group += TILE_WARPS;
     if (index < search->listed_groups) {
         const struct slot *place = &bins->slots[IN_TILE(uint32_t, groups)[index] * GROUP_SLOTS + lane_in_warp()];
         const struct slot slot = __builtin_bit_cast(struct slot, *(const entry_words *)constant_memory(place));

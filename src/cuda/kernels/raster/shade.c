@@ -180,16 +180,44 @@ void shade_in_order(const struct tile_arguments *in, uint32_t pixel, struct batc
     }
 }
 
+static bool fragments_are_pixels(void) { return kernel_constants.samples == 1 && !needs_quads(); }
+
 /* The samples of a pixel that are shaded together with the one at `place`. */
 static uint32_t fragment_samples(uint32_t pixel, uint32_t place)
 {
     const uint32_t *visible = IN_TILE(uint32_t, visible);
     uint32_t samples = 0;
-    if (kernel_constants.samples == 1 && !needs_quads())
+    if (fragments_are_pixels())
         return 1;
     FOR_SAMPLES (sample, samples)
         samples |= (uint32_t)(visible[plane_place(pixel, sample)] == visible[place]) << sample;
     return kernel_constants.per_sample ? samples & 1u << place / tile_pixels(TILE) : samples;
+}
+
+/* Gives the warp's place in the list. */
+static uint32_t reserve_fragments(uint32_t count)
+{
+    return warp_read(FULL_WARP,
+                     lane_in_warp() ? 0 : __atomic_fetch_add(&TILE_COUNTS->fragments, count, __ATOMIC_RELAXED), 0);
+}
+
+/* All of a thread's pixels at once. */
+static void list_pixels(void)
+{
+    enum { OWN_PIXELS = TILE_WIDTH * TILE_WIDTH / TILE_THREADS }; /* With one sample, a tile is square. */
+    uint32_t shown[OWN_PIXELS], count = 0;
+    UNROLL
+    for (uint32_t i = 0; i < OWN_PIXELS; i++) {
+        shown[i] = warp_ballot(FULL_WARP, IN_TILE(uint32_t, visible)[thread_in_block() + i * TILE_THREADS] != HOLE);
+        count += __builtin_popcount(shown[i]);
+    }
+    uint16_t *list = IN_TILE(uint16_t, fragments) + reserve_fragments(count);
+    UNROLL
+    for (uint32_t i = 0; i < OWN_PIXELS; i++) {
+        if (shown[i] >> lane_in_warp() & 1)
+            list[__builtin_popcount(shown[i] & lanes_below())] = thread_in_block() + i * TILE_THREADS;
+        list += __builtin_popcount(shown[i]);
+    }
 }
 
 /* A fragment is the samples of a unit that show one primitive. The list has the place of the first of them. */
@@ -207,25 +235,25 @@ static void list_fragments(uint32_t pixel)
             leads &= leader == lane;
             lanes = warp_ballot(FULL_WARP, leads);
         }
-        uint32_t first =
-            lane ? 0 : __atomic_fetch_add(&TILE_COUNTS->fragments, __builtin_popcount(lanes), __ATOMIC_RELAXED);
-        first = warp_read(FULL_WARP, first, 0);
+        uint32_t first = reserve_fragments(__builtin_popcount(lanes));
         if (leads)
             IN_TILE(uint16_t, fragments)[first + __builtin_popcount(lanes & lanes_below())] = place;
-        if (kernel_constants.samples == 1 && !needs_quads())
-            return;
         waiting &= ~fragment_samples(pixel, place);
     }
 }
 
 void shade_visible(const struct tile_arguments *in)
 {
-    FOR_OWN_PIXELS (pixel)
-        list_fragments(pixel);
+    if (fragments_are_pixels()) {
+        list_pixels();
+    } else {
+        FOR_OWN_PIXELS (pixel)
+            list_fragments(pixel);
+    }
     block_sync();
     uint32_t unit_shift = needs_quads() ? 2 : 0, lanes = TILE_COUNTS->fragments << unit_shift, lane = lane_in_warp();
 #pragma nounroll
-    for (uint32_t first = 0; first < lanes; first += TILE->threads) {
+    for (uint32_t first = 0; first < lanes; first += TILE_THREADS) {
         uint32_t index = first + thread_in_block();
         uint32_t place = IN_TILE(uint16_t, fragments)[MIN(index, lanes - 1) >> unit_shift];
         uint32_t pixel = place % tile_pixels(TILE);

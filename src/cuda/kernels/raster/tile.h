@@ -8,9 +8,17 @@
  * may be at another one. */
 #pragma once
 
+#include "cuda/kernels/launch.h"
 #include "cuda/kernels/raster/kernels.h"
 
-enum { TILE_WIDTH = 1 << TILE_WIDTH_SHIFT, STRIP_WIDTH = 8, STRIP_HEIGHT = 4, LISTED_GROUPS = 256, TILE_WARPS_MAX = 8 };
+enum {
+    TILE_WIDTH = 1 << TILE_WIDTH_SHIFT,
+    STRIP_WIDTH = 8,
+    STRIP_HEIGHT = 4,
+    LISTED_GROUPS = 256,
+    TILE_THREADS = 256,
+    TILE_WARPS = TILE_THREADS / WARP_LANES
+};
 
 /* The most that is worked out beforehand for each draw. */
 enum { UNIFORM_WORDS = 128 };
@@ -18,7 +26,7 @@ enum { UNIFORM_WORDS = 128 };
 /* It is hashed, so it starts as zero bytes. */
 struct tile_constants {
     struct stage_constants stage;
-    uint32_t threads, height_shift, list_length;
+    uint32_t height_shift, list_length;
     uint32_t resolved_bytes; /* Of the first target's element, if the tile can average its samples; otherwise 0. */
     struct comparison depth; /* This and the tests are the pipeline's; a pass may lack their planes. */
     bool tests_depth, tests_bounds, tests_stencil;
@@ -61,7 +69,7 @@ enum entry_row {
 };
 
 struct tile_counts {
-    _Alignas(16) uint32_t sums[2][TILE_WARPS_MAX]; /* They take turns, since a slow warp may still read the last. */
+    _Alignas(16) uint32_t sums[2][TILE_WARPS]; /* They take turns, since a slow warp may still read the last. */
     uint32_t touched_strips, fragments;
     int32_t horizon; /* The distance beyond which an occluder hides everything. */
 };
@@ -90,7 +98,7 @@ INLINE struct tile_layout tile_layout(const struct tile_constants *constants)
     at.strips = at.numbers + length * word;
     at.distances = at.strips + length * word;
     at.picked = at.distances + length * word;
-    at.rows = at.picked + constants->threads / WARP_LANES * length;
+    at.rows = at.picked + TILE_WARPS * length;
     uint32_t list_end = at.rows + (ROW_SAMPLES + samples) * length * 4 * word;
     at.colors = constants->is_opaque ? at.fragments + shown * 2 : list_end;
     at.bytes = MAX(list_end, at.colors + plane * constants->resolved_bytes);
@@ -109,9 +117,9 @@ typedef float entry_floats __attribute__((ext_vector_type(4)));
 #define TILE_COUNTS IN_TILE(struct tile_counts, counts)
 #define FOR_SAMPLES(sample, count) UNROLL for (uint32_t sample = 0; sample < kernel_constants.count; sample++)
 /* Pixels are numbered strip by strip, and quad by quad in a strip. A thread begins and ends the same ones. */
-#define FOR_OWN_PIXELS(pixel)                                                                                        \
-    _Pragma("nounroll") for (uint32_t pixel = thread_in_block(), left_ = tile_pixels(TILE) / TILE->threads; left_--; \
-                             pixel += TILE->threads)
+#define FOR_OWN_PIXELS(pixel)                                                                                       \
+    _Pragma("nounroll") for (uint32_t pixel = thread_in_block(), left_ = tile_pixels(TILE) / TILE_THREADS; left_--; \
+                             pixel += TILE_THREADS)
 
 INLINE int32_t tile_x(void) { return (int32_t)(block_in_grid() * TILE_WIDTH); }
 INLINE int32_t tile_y(void) { return __nvvm_read_ptx_sreg_ctaid_y() << TILE->height_shift; }
