@@ -1,8 +1,10 @@
 // dxc: one -T lib_6_3 -D SHADERS=ONE(00)
 // dxc: many -T lib_6_3 -D SHADERS=EIGHT(0)EIGHT(1)
+// dxc: shadows -T lib_6_3 -D SHADERS=EIGHT(0)EIGHT(1) -D SHADOWS
 // dxc: deep -T lib_6_3 -D SHADERS=ONE(00) -D DEEP
 // A recursive ray tracer as engines write one: hit shaders fetch their own vertices and textures by index, light them
 // with a shadow ray, and trace a rough reflection. DEEP has mirrors, and a payload of 128 bytes.
+// SHADOWS has no reflections.
 struct Vertex {
     float3 position, normal;
     float2 uv;
@@ -97,10 +99,12 @@ void shade(inout Payload payload, float2 weights, uint kind)
 #ifdef DEEP
     [unroll] for (uint i = 0; i < 27; i++) payload.spectrum[i] += result[i % 3] / (9 + i);
 #endif
+#ifndef SHADOWS
     if (++payload.depth < DEPTH) {
         float3 jitter = float3(random(payload.seed), random(payload.seed), random(payload.seed)) - 0.5;
         trace(position, normalize(reflect(-view, normal) + 2 * ROUGHNESS * jitter), payload);
     }
+#endif
     payload.color = result + 0.6 * color * payload.color;
 }
 

@@ -6,7 +6,7 @@ enum { MESHES = 4, TEXTURES = 256, EDGE = 128, LEVELS = 8, ACROSS = 12, DEPTH_MA
 
 struct shading {
     const char *library;
-    uint32_t shaders;
+    uint32_t shaders, recursion;
 };
 
 struct frame {
@@ -104,10 +104,10 @@ static ID3D12RootSignature *make_root(struct client *client)
     return client_root_signature(client, &(D3D12_ROOT_SIGNATURE_DESC){ COUNT(parameters), parameters, 1, &sampler });
 }
 
-static ID3D12StateObject *make_pipeline(struct client *client, ID3D12RootSignature *root, const char *library)
+static ID3D12StateObject *make_pipeline(struct client *client, ID3D12RootSignature *root, struct shading shading)
 {
-    struct client_ray_pipeline desc = { bench_shader(client, library), root, .payload_size = 128, .attribute_size = 8,
-                                        .recursion = DEPTH_MAX };
+    struct client_ray_pipeline desc = { bench_shader(client, shading.library), root, .payload_size = 128,
+                                        .attribute_size = 8, .recursion = shading.recursion };
     return client_ray_pipeline(client, &desc);
 }
 
@@ -115,7 +115,7 @@ static struct frame make_frame(struct client *client, const struct scene *scene,
                                uint32_t height)
 {
     struct frame frame = { client, make_root(client) };
-    frame.pipeline = make_pipeline(client, frame.root, shading.library);
+    frame.pipeline = make_pipeline(client, frame.root, shading);
     frame.picture = client_buffer(client, NULL, (size_t)width * height * sizeof(float[3]));
     frame.views = client_descriptors(client, D3D12_DESCRIPTOR_HEAP_TYPE_CBV_SRV_UAV, TEXTURES + 2 * MESHES);
     upload_room(&frame, scene, shading.shaders);
@@ -168,10 +168,12 @@ static void shading_row(struct bench *bench, struct shading shading)
     bench_report(bench, result);
 }
 
-static void textures(struct bench *bench) { shading_row(bench, (struct shading){ "shading.one", 1 }); }
-static void materials(struct bench *bench) { shading_row(bench, (struct shading){ "shading.many", 16 }); }
-static void recursion(struct bench *bench) { shading_row(bench, (struct shading){ "shading.deep", 1 }); }
+static void textures(struct bench *bench) { shading_row(bench, (struct shading){ "shading.one", 1, DEPTH_MAX }); }
+static void materials(struct bench *bench) { shading_row(bench, (struct shading){ "shading.many", 16, DEPTH_MAX }); }
+static void shadows(struct bench *bench) { shading_row(bench, (struct shading){ "shading.shadows", 16, 2 }); }
+static void recursion(struct bench *bench) { shading_row(bench, (struct shading){ "shading.deep", 1, DEPTH_MAX }); }
 
 ROW(textures, .name = "shade-textures", .unit = "Mpixels/s", .order = 290, .run = textures)
 ROW(materials, .name = "shade-materials", .unit = "Mpixels/s", .order = 291, .run = materials)
-ROW(recursion, .name = "shade-recursion", .unit = "Mpixels/s", .order = 292, .run = recursion)
+ROW(shadows, .name = "shade-shadows", .unit = "Mpixels/s", .order = 292, .run = shadows)
+ROW(recursion, .name = "shade-recursion", .unit = "Mpixels/s", .order = 293, .run = recursion)

@@ -74,8 +74,10 @@ static void program_destroy(struct counted *counted)
 
 static int compare_shaders(const void *a, const void *b)
 {
-    return memcmp((*(const struct ray_shader *const *)a)->hash, (*(const struct ray_shader *const *)b)->hash,
-                  2 * sizeof(uint64_t));
+    const struct ray_shader *first = *(const struct ray_shader *const *)a,
+                            *second = *(const struct ray_shader *const *)b;
+    return may_suspend(first->bitcode) - may_suspend(second->bitcode)
+               ?: memcmp(first->hash, second->hash, sizeof first->hash);
 }
 
 /* Each once, in an order that depends only on their code, so that equal pipelines share a cache entry. */

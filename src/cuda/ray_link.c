@@ -2,6 +2,7 @@
 
 #include "compiler/ir.h"
 #include "cuda/kernels/launch.h"
+#include "cuda/suspend.h"
 #include "device/trace.h"
 #include "util/log.h"
 
@@ -13,12 +14,10 @@
 
 /* Inlined, a ray and its payload live in registers. Past so many instructions that is not worth the compile time. */
 enum { INLINED_INSTRUCTIONS_MAX = 40000 };
-/* The copies of a deeper recursion would not fit the GPU's instruction cache. */
-enum { UNROLLED_DEPTH_MAX = 2 };
+/* About the size of a copy of the search. */
+enum { SEARCH_INSTRUCTIONS = 2000 };
 /* The most that a function's saved and spilled registers are taken to add to its locals. */
 enum { FRAME_ALLOWANCE = 640 };
-/* A search that is called gives some of its registers to the calling convention, so it needs more. */
-enum { BLOCKS_IN_MULTIPROCESSOR = 12, BLOCKS_WITH_CALLS = 8 };
 
 #define PART_NAME "part"
 
@@ -68,14 +67,24 @@ HRESULT ray_bitcode_write(const struct program_desc *desc, struct ray_bitcode **
     return *out ? S_OK : FAIL(E_OUTOFMEMORY, "no memory for a shader's bitcode");
 }
 
+/* How TraceRay is compiled. The first two are the levels that are inlined, at most. */
+enum shape { ONE_LEVEL = 1, TWO_LEVELS, SCHEDULED };
+
 struct linker {
     const struct ray_link *link;
+    enum shape shape;
     struct program program;
     LLVMTypeRef i64, pointer;
-    LLVMValueRef trace, switches[STAGE_COUNT];
-    LLVMValueRef undecided; /* Stands for `trace` in the calls that may yet be inlined. */
-    bool traces_nest, calls_nest;
+    LLVMValueRef switches[STAGE_COUNT];
+    LLVMValueRef trace; /* What the shaders call for TraceRay. It never gets a body: the calls are replaced. */
+    struct search_constants constants;
+    bool calls_nest;
 };
+
+static bool is_resumable(const struct linker *linker, uint32_t number)
+{
+    return linker->shape == SCHEDULED && number >= linker->constants.first_resumable;
+}
 
 static LLVMValueRef part_named(const struct linker *linker, uint32_t number, LLVMValueRef to_rename)
 {
@@ -99,22 +108,23 @@ static HRESULT add_part(struct linker *linker, const struct ray_bitcode *bitcode
     return failed ? FAIL(E_FAIL, "a pipeline's shaders could not be linked") : S_OK;
 }
 
-/* void (i64 shader, ptr launch, ptr trace, ptr parameter). The numbers come from the pipeline's own table. */
+/* void (i64 shader, ptr launch, ptr trace, ptr parameter, ptr continuation). The numbers come from the pipeline's own
+ * table. All resumable shaders count as ray generation. */
 static LLVMValueRef build_switch(const struct linker *linker, enum shader_stage stage)
 {
     LLVMContextRef context = linker->program.context;
-    LLVMTypeRef types[] = { linker->i64, linker->pointer, linker->pointer, linker->pointer };
+    LLVMTypeRef types[] = { linker->i64, linker->pointer, linker->pointer, linker->pointer, linker->pointer };
     LLVMValueRef function =
         LLVMAddFunction(linker->program.module, "run_shader",
                         LLVMFunctionType(LLVMVoidTypeInContext(context), types, COUNT(types), false));
     ir_set_attribute(function, "convergent", 0);
     LLVMValueRef arguments[] = { LLVMGetParam(function, 1), LLVMGetParam(function, 2), LLVMGetParam(function, 3),
-                                 LLVMConstNull(linker->pointer) };
+                                 LLVMGetParam(function, 4) };
     LLVMBuilderRef b = LLVMCreateBuilderInContext(context);
     LLVMBasicBlockRef start = LLVMAppendBasicBlockInContext(context, function, "");
     LLVMValueRef choice = NULL;
     for (uint32_t i = 0; i < linker->link->count; i++) {
-        if (linker->link->shaders[i]->stage != stage)
+        if ((is_resumable(linker, i + 1) ? STAGE_RAY_GENERATION : linker->link->shaders[i]->stage) != stage)
             continue;
         LLVMBasicBlockRef block = LLVMAppendBasicBlockInContext(context, function, "");
         LLVMPositionBuilderAtEnd(b, start);
@@ -142,8 +152,12 @@ static LLVMValueRef lower_call(void *context, LLVMBuilderRef b, LLVMValueRef cal
     LLVMValueRef arguments[] = { LLVMBuildPtrToInt(b, LLVMGetOperand(call, 0), linker->i64, ""),
                                  LLVMGetOperand(call, 1), LLVMGetOperand(call, 2), LLVMGetOperand(call, 3),
                                  LLVMConstNull(linker->pointer) };
-    return stage == STAGE_LIBRARY ? ir_call(b, linker->undecided, arguments + 1, 4)
-                                  : ir_call(b, linker->switches[stage], arguments, 4);
+    if (stage == STAGE_RAY_GENERATION && linker->shape == SCHEDULED) {
+        arguments[3] = LLVMGetOperand(call, 0);
+        return ir_call(b, part_named(linker, 0, NULL), arguments + 1, 4);
+    }
+    return stage == STAGE_LIBRARY ? ir_call(b, linker->trace, arguments + 1, 4)
+                                  : ir_call(b, linker->switches[stage], arguments, COUNT(arguments));
 }
 
 static void set_inlining(LLVMValueRef function, bool inlined)
@@ -159,7 +173,6 @@ static void choose_inlining(struct linker *linker)
         const struct ray_bitcode *shader = linker->link->shaders[i];
         instructions[shader->stage] += shader->stage == STAGE_RAY_GENERATION ? 0 : shader->instructions;
         calls += shader->calls;
-        linker->traces_nest |= shader->traces && shader->stage != STAGE_RAY_GENERATION;
         linker->calls_nest |= shader->calls && shader->stage == STAGE_CALLABLE;
     }
     for (uint32_t i = 0; i < linker->link->count; i++)
@@ -171,125 +184,180 @@ static void choose_inlining(struct linker *linker)
                          (!linker->calls_nest && calls * instructions[stage] <= INLINED_INSTRUCTIONS_MAX / 4));
 }
 
-/* Of all kinds, or only the calls of one function. */
-static uint64_t count_instructions(LLVMValueRef function, LLVMValueRef callee)
+/* A pipeline that recurses needs the scheduler, unless one shader traces a second level and all of it can be inlined.
+ */
+static enum shape choose_shape(const struct ray_link *link)
 {
-    uint64_t count = 0;
-    FOR_EACH_BLOCK (block, function) {
-        FOR_EACH_INSTRUCTION (instruction, block)
-            count += !callee || (LLVMIsACallInst(instruction) && LLVMGetCalledValue(instruction) == callee);
+    uint64_t level = SEARCH_INSTRUCTIONS, first_calls = 0, second_calls = 0, tracing = 0;
+    for (uint32_t i = 0; i < link->count; i++) {
+        const struct ray_bitcode *shader = link->shaders[i];
+        bool is_first = shader->stage == STAGE_RAY_GENERATION;
+        level += is_first ? 0 : shader->instructions;
+        *(is_first ? &first_calls : &second_calls) += shader->traces;
+        tracing += !is_first && shader->traces;
     }
-    return count;
+    if (!tracing || link->max_recursion <= 1)
+        return ONE_LEVEL;
+    bool fits = first_calls * (1 + second_calls) * level <= INLINED_INSTRUCTIONS_MAX;
+    return tracing == 1 && link->max_recursion == 2 && fits ? TWO_LEVELS : SCHEDULED;
 }
 
-/* Makes the kernel's undecided calls ones of `trace`, or with NULL removes them. */
-static void decide_calls(const struct linker *linker, LLVMValueRef trace)
+static LLVMValueRef function_of(LLVMValueRef instruction)
 {
-    FOR_EACH_BLOCK (block, linker->program.kernel) {
-        FOR_EACH_INSTRUCTION (call, block) {
-            if (!LLVMIsACallInst(call) || LLVMGetCalledValue(call) != linker->undecided)
-                continue;
-            if (trace)
-                LLVMSetOperand(call, LLVMGetNumArgOperands(call), trace);
-            else
-                LLVMInstructionEraseFromParent(call);
-        }
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+/* Makes the kernel's calls of TraceRay ones of `search`, or with NULL removes all that are left anywhere. */
+static void direct_traces(const struct linker *linker, LLVMValueRef search)
+{
+    FOR_EACH (use, LLVMGetFirstUse(linker->trace), LLVMGetNextUse, LLVMUseRef) {
+        LLVMValueRef call = LLVMGetUser(use);
+        if (!search)
+            LLVMInstructionEraseFromParent(call);
+        else if (function_of(call) == linker->program.kernel)
+            LLVMSetOperand(call, LLVMGetNumArgOperands(call), search);
     }
+}
+
+/* Whether the search, with the shaders that are inlined into it, is worth copying to each of the kernel's calls. */
+static bool fits_inlined(const struct linker *linker, LLVMValueRef search)
+{
+    uint64_t instructions = 0, calls = 0;
+    FOR_EACH_BLOCK (block, search) {
+        FOR_EACH_INSTRUCTION (instruction, block)
+            instructions++;
+    }
+    FOR_EACH (use, LLVMGetFirstUse(linker->trace), LLVMGetNextUse, LLVMUseRef)
+        calls += function_of(LLVMGetUser(use)) == linker->program.kernel;
+    return calls * instructions <= INLINED_INSTRUCTIONS_MAX;
 }
 
 /* Inlines TraceRay into the kernel a level at a time, so that each copy knows its ray's flags and payload. That drops
  * the shaders which the ray cannot reach. TraceRay's own check keeps a ray from the level past the last. */
-static HRESULT unroll_traces(struct linker *linker)
+static HRESULT unroll_traces(const struct linker *linker)
 {
     static const char passes[] = "always-inline,function(sroa,early-cse<memssa>,sccp,simplifycfg,sroa)";
-    LLVMModuleRef module = linker->program.module;
-    uint32_t depth = linker->link->max_recursion, levels = depth <= UNROLLED_DEPTH_MAX ? depth : !linker->traces_nest;
-    LLVMValueRef kernel = linker->program.kernel;
-    ir_set_attribute(linker->trace, "alwaysinline", 0);
-    HRESULT hr = ir_run_passes(module, passes);
-    uint32_t level = 0;
-    for (uint64_t calls; SUCCEEDED(hr) && level < levels && (calls = count_instructions(kernel, linker->undecided));
-         level++) {
-        uint64_t added = calls * count_instructions(linker->trace, NULL);
-        if (added + (level ? count_instructions(kernel, NULL) : 0) > INLINED_INSTRUCTIONS_MAX)
-            break;
-        decide_calls(linker, linker->trace);
-        hr = ir_run_passes(module, passes);
+    LLVMValueRef search = part_named(linker, 0, NULL);
+    ir_set_attribute(search, "alwaysinline", 0);
+    HRESULT hr = ir_run_passes(linker->program.module, passes);
+    bool is_inlined = SUCCEEDED(hr) && (linker->shape == TWO_LEVELS || fits_inlined(linker, search));
+    for (uint32_t level = 0; SUCCEEDED(hr) && level < MIN(linker->link->max_recursion, linker->shape); level++) {
+        direct_traces(linker, search);
+        if (is_inlined)
+            hr = ir_run_passes(linker->program.module, passes);
     }
-    if (level == depth)
-        decide_calls(linker, NULL);
-    ir_remove_attribute(linker->trace, "alwaysinline");
-    set_inlining(linker->trace, false);
-    LLVMReplaceAllUsesWith(linker->undecided, linker->trace);
-    if (SUCCEEDED(hr))
-        hr = ir_run_passes(module, "globaldce");
-    linker->traces_nest &= part_named(linker, 0, NULL) != NULL;
+    direct_traces(linker, NULL);
+    ir_remove_attribute(search, "alwaysinline");
+    set_inlining(search, false);
     return hr;
 }
 
-/* The driver finds the stack's size itself unless the code is recursive. Locals are declared as "depot[BYTES]". */
+static HRESULT make_resumable(struct linker *linker)
+{
+    struct search_constants *constants = &linker->constants;
+    HRESULT hr = S_OK;
+    for (uint32_t number = constants->first_resumable; number <= linker->link->count && SUCCEEDED(hr); number++) {
+        uint32_t bytes, *most = linker->link->shaders[number - 1]->stage == STAGE_RAY_GENERATION
+                                    ? &constants->first_continuation_bytes
+                                    : &constants->continuation_bytes;
+        hr = suspend_at_traces(part_named(linker, number, NULL), linker->trace, &bytes);
+        *most = MAX(*most, bytes);
+    }
+    return hr;
+}
+
+/* The driver finds the stack's size itself unless the code is recursive; but it would find that it has no room only at
+ * a launch. Locals are declared as "depot[BYTES]". */
 static uint32_t stack_bytes(const struct linker *linker, const char *text)
 {
-    if (!linker->traces_nest && !linker->calls_nest)
+    if (linker->shape != SCHEDULED && !linker->calls_nest)
         return 0;
-    uint64_t largest[2] = { 0 };
+    uint64_t kernel = 0, largest = 0;
+    const char *entry = strstr(text, ".entry ");
     for (const char *depot = text; (depot = strstr(depot, ".b8 \t__local_depot")); depot++) {
-        uint64_t bytes = strtoull(strchr(depot, '[') + 1, NULL, 10);
-        largest[1] = MAX(largest[1], MIN(largest[0], bytes));
-        largest[0] = MAX(largest[0], bytes);
+        uint64_t *most = depot > entry && !kernel ? &kernel : &largest;
+        *most = MAX(*most, strtoull(strchr(depot, '[') + 1, NULL, 10));
     }
-    /* A level is at most the trace and a shader. One more is for ray generation, and one for the innermost calls. */
-    uint64_t level = largest[0] + largest[1] + 2 * FRAME_ALLOWANCE;
-    uint64_t levels =
-        2 + (linker->traces_nest ? linker->link->max_recursion : 1) + (linker->calls_nest ? CALL_DEPTH_MAX / 2 : 0);
-    return MIN(levels * level, UINT32_MAX);
+    /* Apart from callable shaders there can be the search, a shader, and what that calls. */
+    uint64_t calls = 3 + (linker->calls_nest ? CALL_DEPTH_MAX : 0);
+    return MIN(kernel + calls * (largest + FRAME_ALLOWANCE), UINT32_MAX);
+}
+
+static HRESULT add_search(struct linker *linker)
+{
+    struct program_desc desc = { linker->shape == SCHEDULED ? "schedule_kernel" : "search_kernel", NULL,
+                                 &linker->constants, sizeof linker->constants };
+    struct ray_bitcode *search;
+    HRESULT hr = ray_bitcode_write(&desc, &search);
+    if (FAILED(hr))
+        return hr;
+    hr = add_part(linker, search, 0);
+    free(search);
+    return hr;
+}
+
+static void lower_calls(struct linker *linker, uint32_t number)
+{
+    rewrite_instructions(part_named(linker, number, NULL), lower_call, linker);
 }
 
 static HRESULT link_parts(struct linker *linker)
 {
-    struct ray_bitcode *trace;
-    struct search_constants constants = { 0 };
-    for (uint32_t i = 0; i < linker->link->count; i++) {
-        constants.has_any_hit |= linker->link->shaders[i]->stage == STAGE_ANY_HIT;
-        constants.has_intersection |= linker->link->shaders[i]->stage == STAGE_INTERSECTION;
+    const struct ray_link *link = linker->link;
+    struct search_constants *constants = &linker->constants;
+    HRESULT hr = S_OK;
+    for (uint32_t number = link->count; number && SUCCEEDED(hr); number--) {
+        const struct ray_bitcode *shader = link->shaders[number - 1];
+        constants->has_any_hit |= shader->stage == STAGE_ANY_HIT;
+        constants->has_intersection |= shader->stage == STAGE_INTERSECTION;
+        if (linker->shape == SCHEDULED && may_suspend(shader))
+            constants->first_resumable = number;
+        hr = add_part(linker, shader, number);
     }
-    HRESULT hr =
-        ray_bitcode_write(&(struct program_desc){ "search_kernel", NULL, &constants, sizeof constants }, &trace);
     if (FAILED(hr))
         return hr;
-    hr = add_part(linker, trace, 0);
-    free(trace);
-    for (uint32_t i = 0; i < linker->link->count && SUCCEEDED(hr); i++)
-        hr = add_part(linker, linker->link->shaders[i], i + 1);
-    if (FAILED(hr))
-        return hr;
-    linker->trace = part_named(linker, 0, NULL);
-    linker->undecided = LLVMAddFunction(linker->program.module, "undecided", LLVMGlobalGetValueType(linker->trace));
-    ir_set_attribute(linker->undecided, "convergent", 0);
+    LLVMTypeRef pointers[] = { linker->pointer, linker->pointer, linker->pointer, linker->pointer };
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMVoidTypeInContext(linker->program.context), pointers, COUNT(pointers), false);
+    linker->trace = LLVMAddFunction(linker->program.module, "trace", type);
+    ir_set_attribute(linker->trace, "convergent", 0);
     for (enum shader_stage stage = STAGE_RAY_GENERATION; stage < STAGE_COUNT; stage++)
         linker->switches[stage] = build_switch(linker, stage);
-    FOR_EACH_FUNCTION (function, linker->program.module) {
-        if (!LLVMIsDeclaration(function))
-            rewrite_instructions(function, lower_call, linker);
+    for (uint32_t number = 1; number <= link->count; number++)
+        lower_calls(linker, number);
+    if (linker->shape == SCHEDULED) {
+        constants->max_recursion = link->max_recursion;
+        hr = make_resumable(linker);
     }
+    if (FAILED(hr) || FAILED(hr = add_search(linker)))
+        return hr;
+    lower_calls(linker, 0);
+    rewrite_instructions(linker->program.kernel, lower_call, linker);
     choose_inlining(linker);
-    return unroll_traces(linker);
+    if (linker->shape != SCHEDULED)
+        return unroll_traces(linker);
+    LLVMReplaceAllUsesWith(LLVMGetNamedFunction(linker->program.module, "resume_shader"),
+                           linker->switches[STAGE_RAY_GENERATION]);
+    set_inlining(part_named(linker, 0, NULL), true);
+    return S_OK;
 }
 
 HRESULT ray_link_write(const struct ray_link *link, uint32_t capability, struct ptx **out)
 {
-    struct linker linker = { link };
+    struct linker linker = { link, choose_shape(link) };
     HRESULT hr = ptx_build_program(&(struct program_desc){ .kernel = "ray_launch_kernel" }, &linker.program);
     if (FAILED(hr))
         return hr;
     share_functions(&linker.program);
     linker.i64 = LLVMInt64TypeInContext(linker.program.context);
     linker.pointer = LLVMPointerTypeInContext(linker.program.context, 0);
-    struct ptx_entry entry = { sizeof(struct ray_launch), RAY_BLOCK_THREADS };
+    /* The scheduler's search knows nothing of its ray's flags, and its shaders call the sampler. */
+    uint32_t resident = linker.shape == SCHEDULED ? THREADS_OF_128_REGISTERS : THREADS_OF_72_REGISTERS;
+    struct ptx_entry entry = { sizeof(struct ray_launch), RAY_BLOCK_THREADS,
+                               resident_blocks(resident, RAY_BLOCK_THREADS) };
     for (uint32_t i = 0; i < link->count; i++)
         entry.keeps_denormals |= link->shaders[i]->keeps_denormals;
     hr = link_parts(&linker);
-    entry.blocks = linker.traces_nest ? BLOCKS_WITH_CALLS : BLOCKS_IN_MULTIPROCESSOR;
     if (SUCCEEDED(hr) && SUCCEEDED(hr = ptx_write(&linker.program, entry, capability, out)))
         (*out)->stack_bytes = stack_bytes(&linker, (*out)->text);
     program_free(&linker.program);

@@ -16,9 +16,15 @@ struct ray_bitcode {
     char bytes[];
 };
 
+/* Whether it has to be resumable in a pipeline that recurses (cuda/suspend.h). */
+INLINE bool may_suspend(const struct ray_bitcode *shader)
+{
+    return shader->traces || shader->stage == STAGE_RAY_GENERATION;
+}
+
 struct ray_link {
     uint32_t count;
-    const struct ray_bitcode *const *shaders;
+    const struct ray_bitcode *const *shaders; /* Those that may suspend come last. */
     uint32_t max_recursion;
 };
 

@@ -81,6 +81,11 @@ static struct binding_layout *layout_for(struct client *t, const struct shader *
     return layout;
 }
 
+static int compare_parts(const void *a, const void *b)
+{
+    return may_suspend(*(struct ray_bitcode *const *)a) - may_suspend(*(struct ray_bitcode *const *)b);
+}
+
 static void check_library(struct client *t, const char *path, struct shader_use use)
 {
     struct ray_bitcode **parts = client_alloc(t, (use.shader->entry_count + 1) * sizeof *parts);
@@ -92,6 +97,7 @@ static void check_library(struct client *t, const char *path, struct shader_use 
         else
             EXPECT_MESSAGE(t, "calls");
     }
+    qsort(parts, link.count, sizeof *parts, compare_parts);
     struct ptx *ptx;
     EXPECT_OK(ray_link_write(&link, 8, &ptx));
     while (link.count)

@@ -209,6 +209,43 @@ TEST(rays_recurse_to_depth_31)
     }
 }
 
+/* What branch() in flow.hlsl gives. */
+static uint32_t tree_value(uint32_t depth, uint32_t value, bool hits, bool misses_branch)
+{
+    if (!hits && !misses_branch)
+        return value + 5;
+    uint32_t salt = hits ? 1 : 2, seen[21] = { 0 }, odd = value & 1, sum = value % 100;
+    uint64_t wide = (uint64_t)value << 32 | salt;
+    for (uint32_t i = 0; depth > 1 && i < value % 4; i++) {
+        uint32_t given = value * 7 + i + salt, child = tree_value(depth - 1, given, given & 4, misses_branch);
+        seen[child % 21] += i + 1;
+        wide = wide * 3 + child;
+        odd ^= child % 3 == 0;
+        sum += child % 8;
+    }
+    return (uint32_t)(wide >> 29) + seen[(uint32_t)wide % 21] + odd + sum;
+}
+
+TEST(shaders_keep_their_values_across_the_rays_that_they_trace)
+{
+    static const uint32_t depths[] = { 1, 2, 5 };
+    for (uint32_t form = 0; form < 2 * COUNT(depths); form++) {
+        uint32_t depth = depths[form / 2];
+        bool misses_branch = form % 2;
+        const char *miss = misses_branch ? "branch_miss" : "leaf_miss";
+        struct flow flow = begin_flow(t, client_format(t, "grow_trees branch_hit %s", miss), depth);
+        add_hit_group(flow.d, "group", "branch_hit", NULL, NULL);
+        link_flow(t, &flow, "grow_trees", miss, "group");
+        const uint32_t *got = run(t, &flow, depth);
+        for (uint32_t lane = 0; lane < LANES; lane++) {
+            uint32_t want = 0;
+            for (uint32_t i = 0; i <= lane % 3; i++)
+                want = want * 31 + tree_value(depth, lane + i, lane & 8, misses_branch);
+            assert_int_equal(got[lane], want);
+        }
+    }
+}
+
 TEST(recursion_past_the_declared_depth_is_explained)
 {
     struct flow flow = recursive_flow(t, 2);

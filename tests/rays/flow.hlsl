@@ -52,6 +52,43 @@ void descend(inout Payload payload, uint factor)
 [shader("closesthit")] void recurse_hit(inout Payload payload, BuiltInTriangleIntersectionAttributes attributes) { descend(payload, 3); }
 [shader("miss")] void recurse_miss(inout Payload payload) { descend(payload, 5); }
 
+// Traces up to three rays in a loop, and keeps values of every kind across them.
+void branch(inout Payload payload, uint salt)
+{
+    uint seen[21] = (uint[21])0, children = payload.depth > 1 ? payload.value % 4 : 0;
+    uint64_t wide = uint64_t(payload.value) << 32 | salt;
+    bool odd = payload.value & 1;
+    float sum = payload.value % 100;
+    [loop] for (uint i = 0; i < children; i++) {
+        Payload child = { payload.depth - 1, payload.value * 7 + i + salt };
+        trace(child, child.value & 4 ? 0xff : 0);
+        seen[child.value % 21] += i + 1;
+        wide = wide * 3 + child.value;
+        odd = odd != (child.value % 3 == 0);
+        sum += child.value % 8;
+    }
+    payload.value = uint(wide >> 29) + seen[uint(wide) % 21] + odd + uint(sum);
+}
+
+[shader("raygeneration")] void grow_trees()
+{
+    uint total = 0;
+    [loop] for (uint i = 0; i <= lane() % 3; i++) {
+        Payload payload = { argument, lane() + i };
+        trace(payload, lane() & 8 ? 0xff : 0);
+        total = total * 31 + payload.value;
+    }
+    results[lane()] = total;
+}
+[shader("closesthit")] void branch_hit(inout Payload payload, BuiltInTriangleIntersectionAttributes attributes) { branch(payload, 1); }
+[shader("miss")] void branch_miss(inout Payload payload)
+{
+    uint lanes = WaveActiveCountBits(true);
+    branch(payload, 2);
+    payload.value += WaveActiveSum(1) != lanes;
+}
+[shader("miss")] void leaf_miss(inout Payload payload) { payload.value += 5; }
+
 // DXC packs this more tightly than C would pack vectors.
 struct Mixed {
     float3 position;

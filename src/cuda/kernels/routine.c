@@ -132,7 +132,9 @@ static void call_sample_2d(uint32_t low, uint32_t high, ARGUMENTS)
                              float_bits(request->gradients[1][0]), float_bits(request->gradients[1][1]) };
     }
     uint32_t offsets = low & KEY_OFFSET ? request->offsets : 0;
-    u32x4 result = LIKELY((low & ~PLAIN_FREE) == LINEAR) ? folded_sample(PLAIN_FORWARDED) : sample_2d(PLAIN_FORWARDED);
+    /* A warp runs many of a pipeline's ray tracing shaders, and they should all fit the instruction cache. */
+    bool is_inlined = shader_constants.stage < STAGE_RAY_GENERATION && LIKELY((low & ~PLAIN_FREE) == LINEAR);
+    u32x4 result = is_inlined ? folded_sample(PLAIN_FORWARDED) : sample_2d(PLAIN_FORWARDED);
     UNROLL
     for (uint32_t i = 0; i < 4; i++)
         request->value[i] = result[i];

@@ -1,9 +1,8 @@
 /* What happens between a TraceRay call and its return (Raytracing.md, "TraceRay control flow"). Any-hit and
  * intersection shaders run inside the search's loop, so a ray that meets one does not wait for its whole warp. */
-#include "cuda/kernels/rays/search.h"
-#include "device/record.h"
+#include "cuda/kernels/rays/trace.h"
 
-extern const struct search_constants kernel_constants;
+#include "cuda/kernels/rays/search.h"
 
 INLINE const struct shader_group *hit_group(const struct launch *launch, struct trace *trace, const struct hit *hit)
 {
@@ -52,23 +51,37 @@ INLINE void search_ray(const struct launch *launch, struct trace *given, void *p
     search_begin(&at, &frame, &trace.ray);
     if (trace.ray.status == RAY_RUNNING)
         search(&at, stack, &frame, launch, &trace.ray, payload);
+    /* Otherwise each way out of the loop leads straight to its shader, and lanes run that a few at a time. */
+    __asm__ volatile("mov.u32 %0, %0;" : "+r"(trace.ray.committed.type));
     given->ray.committed = trace.ray.committed;
     if (kernel_constants.has_intersection)
         __builtin_memcpy(given->committed_attributes, trace.committed_attributes, sizeof trace.committed_attributes);
 }
 
-void search_kernel(const struct launch *launch, struct trace *trace, void *payload, void *unused)
+INLINE uint32_t run_group(const struct shader_group *group, enum shader_stage stage, const struct launch *launch,
+                          struct trace *trace, void *payload)
+{
+    uint64_t shader = constant_u64(&group->shaders[SHADER_MAIN]);
+    if (kernel_constants.first_resumable && shader >= kernel_constants.first_resumable)
+        return shader;
+    if (shader)
+        call_shader(shader, stage, launch, trace, payload);
+    return 0;
+}
+
+uint32_t trace_ray(const struct launch *launch, struct trace *trace, void *payload)
 {
     if (trace->ray.status == RAY_NEW)
         search_ray(launch, trace, payload);
-    if (trace->ray.committed.type == HIT_NONE) {
-        uint64_t miss =
-            constant_u64(&select_record(launch, trace, STAGE_MISS, trace->miss_index)->shaders[SHADER_MAIN]);
-        if (miss)
-            call_shader(miss, STAGE_MISS, launch, trace, payload);
-    } else if (!(trace->ray.flags & RAY_SKIP_CLOSEST_HIT)) {
-        uint64_t hit = constant_u64(&hit_group(launch, trace, &trace->ray.committed)->shaders[SHADER_MAIN]);
-        if (hit)
-            call_shader(hit, STAGE_CLOSEST_HIT, launch, trace, payload);
-    }
+    if (trace->ray.committed.type == HIT_NONE)
+        return run_group(select_record(launch, trace, STAGE_MISS, trace->miss_index), STAGE_MISS, launch, trace,
+                         payload);
+    if (trace->ray.flags & RAY_SKIP_CLOSEST_HIT)
+        return 0;
+    return run_group(hit_group(launch, trace, &trace->ray.committed), STAGE_CLOSEST_HIT, launch, trace, payload);
+}
+
+void search_kernel(const struct launch *launch, struct trace *trace, void *payload, void *unused)
+{
+    trace_ray(launch, trace, payload);
 }
