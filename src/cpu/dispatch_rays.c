@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* A tile has as many rays as are traced at once, unless that would leave threads idle. */
-enum { WAVE_BITS = 4, TILE_BITS_MIN = 6, TILE_BITS_MAX = 7, TILES_FOR_EACH_THREAD = 8 };
+enum { WAVE_BITS = 4, TILE_BITS_MIN = 6, TILE_BITS_MAX = 8, TILES_FOR_EACH_THREAD = 8 };
 _Static_assert(1 << WAVE_BITS == WAVE_LANES && 1 << TILE_BITS_MAX == GATHER_MAX * WAVE_LANES, "a wave to a fiber");
 
 struct ray_shader {

@@ -21,7 +21,7 @@ void crew_run(struct crew *crew, uint32_t count, fiber_function *function, void 
 /* Parks the calling wave until no wave of its crew can run, then has the function that most wait for serve them, at
  * most GATHER_MAX at a time and in the order of their indices. Outside a crew, or inside such a function, it is served
  * at once. */
-enum { GATHER_MAX = 8 };
+enum { GATHER_MAX = 16 };
 typedef void gather_function(void *const *requests, uint32_t count);
 void fiber_gather(gather_function *function, void *request);
 

@@ -4,16 +4,16 @@
 #include "cpu/trace/steps.h"
 
 /* A chunk is one vector of rays: a wave, or half of one. Sets of chunks are bits. */
-enum { WAVE_CHUNKS = TRACE_LANES / VECTOR_LANES, MAX_CHUNKS = TRACE_MAX_WAVES * WAVE_CHUNKS };
+enum { WAVE_CHUNKS = TRACE_LANES / VECTOR_LANES, MAX_CHUNKS = 16, PACKET_WAVES = MAX_CHUNKS / WAVE_CHUNKS };
 
 /* In cycles, roughly: a ray's step in the other loop; a visit to a child, and each chunk's part in it. */
-enum { STEP_COST = 30, VISIT_COST = 60, CHUNK_COST = 10, GROUP_COST = 200, MAX_CREDIT = 4000 };
+enum { STEP_COST = 30, VISIT_COST = 60, CHUNK_COST = 10, GROUP_COST = 200, MAX_CREDIT = 500 * PACKET_WAVES };
 
 typedef VECTOR(lane_bits, MAX_CHUNKS) all_lane_bits;
 
 /* Some of a batch's rays. */
 union ray_set {
-    uint16_t waves[TRACE_MAX_WAVES];
+    uint16_t waves[PACKET_WAVES];
     lane_bits chunks[MAX_CHUNKS];
     all_lane_bits all;
 };

@@ -339,7 +339,7 @@ INLINE bool may_lead(const struct wave_rays *rays, uint32_t lanes)
     return first != last && turn < PACKET_SPREAD * length;
 }
 
-void ISA_NAME(trace_packets)(struct trace_request *const *requests, uint32_t count, struct known_bottoms *bottoms)
+INLINE void trace_waves(struct trace_request *const *requests, uint32_t count, struct known_bottoms *bottoms)
 {
     struct packet packet;
     packet.bottoms = bottoms;
@@ -370,4 +370,10 @@ void ISA_NAME(trace_packets)(struct trace_request *const *requests, uint32_t cou
             undecided.all &= ~taken.rays.all;
         }
     }
+}
+
+void ISA_NAME(trace_packets)(struct trace_request *const *requests, uint32_t count, struct known_bottoms *bottoms)
+{
+    for (uint32_t first = 0; first < count; first += PACKET_WAVES)
+        trace_waves(requests + first, MIN(count - first, PACKET_WAVES), bottoms);
 }

@@ -9,7 +9,7 @@
 #include "device/trace.h"
 #include "util/isa.h"
 
-enum { TRACE_LANES = 16, TRACE_MAX_WAVES = 8 };
+enum { TRACE_LANES = 16, TRACE_MAX_WAVES = 16 };
 
 /* Each ray has a walker, with a short stack, and room to spill a long one into. A wave's walkers lie together, so that
  * they take few pages: an odd number of cache lines each, so that they fall into different sets. Below them is the
