@@ -77,7 +77,7 @@ INLINE uint32_t pop(struct walker *walker) { return walker->references[--walker-
 
 /* Rays start a squad at a time, and then wait for a slot. More slots would push their rays' state out of the
  * first-level cache. */
-enum { SQUAD_WAVES = 4, SQUAD_RAYS = SQUAD_WAVES * TRACE_LANES, SLOTS = 48 };
+enum { SQUAD_WAVES = 4, SQUAD_RAYS = SQUAD_WAVES * TRACE_LANES, SLOTS = 64 };
 
 /* In smaller structures, prefetching costs more than it saves. Intel's servers have a slow third-level cache. */
 INLINE uint64_t uncached_bytes(void) { return VECTOR_LANES == 16 && __builtin_cpu_is("intel") ? 0 : 16 << 20; }
