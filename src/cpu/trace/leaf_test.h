@@ -13,35 +13,33 @@ struct leaf_ray {
 };
 
 struct leaf_test {
-    _Alignas(64) float weights[3][BVH_LEAF_TRIANGLES];       /* At first the edge functions. */
-    float t[BVH_LEAF_TRIANGLES], edge_z[BVH_LEAF_TRIANGLES]; /* At first t is the apex's z. */
+    _Alignas(64) float edge_z[BVH_LEAF_TRIANGLES];
+    float t[BVH_LEAF_TRIANGLES]; /* At first the apex's z. */
     /* Zero but for the sign where only triangle_test() can decide; else negative for a clockwise triangle. */
     int32_t sides[BVH_LEAF_TRIANGLES];
+    float weights[3][BVH_LEAF_TRIANGLES]; /* At first the edge functions. */
     const struct bvh_leaf *leaf;
 };
 
-INLINE f32x8 leaf_row(const struct leaf_ray *ray, const struct bvh_leaf *leaf, int axis, bool apexes)
+/* The edges' ends, and then the apexes. */
+INLINE f32x16 leaf_row(const struct leaf_ray *ray, const struct bvh_leaf *leaf, int axis)
 {
-    const uint8_t *row = (const uint8_t *)(apexes ? leaf->axes[0].apexes : leaf->axes[0].edge_ends);
-    return LOAD(f32x8, row + ray->offsets[axis]) - ray->sheared.origin[axis];
+    return LOAD(f32x16, (const uint8_t *)leaf->axes + ray->offsets[axis]) - ray->sheared.origin[axis];
 }
 
 /* Returns the triangles that the ray's line meets. */
 INLINE uint32_t test_edges(const struct leaf_ray *ray, const struct bvh_leaf *leaf, struct leaf_test *test)
 {
-    const float *slopes = ray->sheared.slopes;
-    f32x8 az = leaf_row(ray, leaf, 2, true), cz = leaf_row(ray, leaf, 2, false);
-    f32x8 ax = SHEAR(leaf_row(ray, leaf, 0, true), az, slopes[0]);
-    f32x8 cx = SHEAR(leaf_row(ray, leaf, 0, false), cz, slopes[0]), bx = swap_pairs(cx);
-    f32x8 ay = SHEAR(leaf_row(ray, leaf, 1, true), az, slopes[1]);
-    f32x8 cy = SHEAR(leaf_row(ray, leaf, 1, false), cz, slopes[1]), by = swap_pairs(cy);
-    f32x8 u = EDGE_FUNCTION(bx, by, cx, cy), v = EDGE_FUNCTION(cx, cy, ax, ay), w = EDGE_FUNCTION(ax, ay, bx, by);
-    f32x8 margin = MARGIN(f32x8, u, v, w);
+    f32x16 z = leaf_row(ray, leaf, 2);
+    f32x16 x = SHEAR(leaf_row(ray, leaf, 0), z, ray->sheared.slopes[0]);
+    f32x16 y = SHEAR(leaf_row(ray, leaf, 1), z, ray->sheared.slopes[1]);
+    f32x16 v_and_w = EDGE_FUNCTION(x, y, next_vertices(x), next_vertices(y));
+    /* The shared edge's two products are each other's. */
+    f32x8 product = swap_pairs(x.lo) * y.lo, u = product - swap_pairs(product);
+    f32x8 margin = MARGIN(f32x8, u, v_and_w.lo, v_and_w.hi);
+    STORE(f32x16, test->edge_z, z);
     STORE(f32x8, test->weights[0], u);
-    STORE(f32x8, test->weights[1], v);
-    STORE(f32x8, test->weights[2], w);
-    STORE(f32x8, test->t, az);
-    STORE(f32x8, test->edge_z, cz);
+    STORE(f32x16, test->weights[1], v_and_w);
     STORE(f32x8, test->sides, margin);
     test->leaf = leaf;
     return lanes8(margin >= 0);

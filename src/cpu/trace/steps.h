@@ -155,3 +155,6 @@ INLINE uint32_t barycentric_vertex(uint32_t geometry, uint32_t which)
     static const uint8_t vertices[4][2] = { { 1, 2 }, { 0, 1 }, { 2, 0 } };
     return vertices[geometry >> BVH_ROTATION_SHIFT & 3][which];
 }
+
+/* A leaf's row has each triangle's third vertex, and then its first. This gives its first, and then its second. */
+INLINE f32x16 next_vertices(f32x16 row) { return row.s89abcdef10325476; }
