@@ -81,13 +81,13 @@ INLINE void frustum_test_node(const struct group *group, const struct bvh_node *
 }
 
 struct vertices {
-    f32x8 x, y, z;
+    f32x16 x, y, z;
 };
 
 /* An edge function is linear in a ray's slopes and in its sheared origin, but for one product of the two. */
-INLINE f32x8 edge_radius(const struct frustum *frustum, struct vertices a, struct vertices b, f32x8 error)
+INLINE f32x16 edge_radius(const struct frustum *frustum, struct vertices a, struct vertices b, f32x16 error)
 {
-    f32x8 radius = MAD(ABS(MAD(a.z, b.y, -(a.y * b.z))), frustum->slope_radii[0], error);
+    f32x16 radius = MAD(ABS(MAD(a.z, b.y, -(a.y * b.z))), frustum->slope_radii[0], error);
     radius = MAD(ABS(MAD(a.x, b.z, -(a.z * b.x))), frustum->slope_radii[1], radius);
     if (frustum->reach == 0)
         return radius;
@@ -98,30 +98,32 @@ INLINE f32x8 edge_radius(const struct frustum *frustum, struct vertices a, struc
     return MAD(ABS(a.z - b.z), both, radius);
 }
 
+/* A bit for each edge that some ray may pass on its left, and from bit 16 on, on its right. */
+INLINE uint32_t sides_of_edges(const struct frustum *frustum, struct vertices from, struct vertices to, f32x16 error)
+{
+    f32x16 value = EDGE_FUNCTION(from.x, from.y, to.x, to.y), radius = edge_radius(frustum, from, to, error);
+    return lanes16(-value <= radius) | lanes16(value <= radius) << 16;
+}
+
 /* Returns the triangles that some ray's line may meet counterclockwise, and in the next byte clockwise. */
 INLINE uint32_t frustum_test_leaf(const struct group *group, const struct bvh_leaf *leaf)
 {
     const struct frustum *frustum = &group->frustum;
-    struct vertices a, b, c;
-    a.z = LOAD(f32x8, leaf->axes[group->axes[2]].apexes) - frustum->origin[2];
-    c.z = LOAD(f32x8, leaf->axes[group->axes[2]].edge_ends) - frustum->origin[2];
-    a.x = SHEAR(LOAD(f32x8, leaf->axes[group->axes[0]].apexes) - frustum->origin[0], a.z, frustum->slopes[0]);
-    c.x = SHEAR(LOAD(f32x8, leaf->axes[group->axes[0]].edge_ends) - frustum->origin[0], c.z, frustum->slopes[0]);
-    a.y = SHEAR(LOAD(f32x8, leaf->axes[group->axes[1]].apexes) - frustum->origin[1], a.z, frustum->slopes[1]);
-    c.y = SHEAR(LOAD(f32x8, leaf->axes[group->axes[1]].edge_ends) - frustum->origin[1], c.z, frustum->slopes[1]);
-    b = (struct vertices){ swap_pairs(c.x), swap_pairs(c.y), swap_pairs(c.z) };
+    struct vertices ca, ab, bc;
+    ca.z = LOAD(f32x16, &leaf->axes[group->axes[2]]) - frustum->origin[2];
+    ca.x = SHEAR(LOAD(f32x16, &leaf->axes[group->axes[0]]) - frustum->origin[0], ca.z, frustum->slopes[0]);
+    ca.y = SHEAR(LOAD(f32x16, &leaf->axes[group->axes[1]]) - frustum->origin[1], ca.z, frustum->slopes[1]);
+    ab = (struct vertices){ next_vertices(ca.x), next_vertices(ca.y), next_vertices(ca.z) };
+    bc = (struct vertices){ ca.x.s1032547610325476, ca.y.s1032547610325476, ca.z.s1032547610325476 };
 
     /* A sheared coordinate is at most `across` for any ray, and is wrong by a few roundings of `depth` + `across`. */
-    f32x8 across_c = ABS(c.x) + ABS(c.y), across_a = ABS(a.x) + ABS(a.y);
-    f32x8 depth = ABS(a.z) + ABS(b.z) + ABS(c.z) + frustum->reach;
+    f32x16 widths = ABS(ca.x) + ABS(ca.y), depths = ABS(ca.z);
+    f32x8 depth = depths.hi + swap_pairs(depths.lo) + depths.lo + frustum->reach;
     f32x8 across = MAD(depth, frustum->slope_radii[0] + frustum->slope_radii[1] + 0x1p-20f,
-                       across_a + across_c + swap_pairs(across_c) + 2 * frustum->reach);
-    f32x8 error = MAD((depth + across) * 0x1p-20f, across, 0x1p-120f);
+                       widths.hi + widths.lo + swap_pairs(widths.lo) + 2 * frustum->reach);
+    f32x16 error = MAD((depth + across) * 0x1p-20f, across, 0x1p-120f).s0123456701234567;
 
-    f32x8 u = EDGE_FUNCTION(b.x, b.y, c.x, c.y), u_radius = edge_radius(frustum, b, c, error);
-    f32x8 v = EDGE_FUNCTION(c.x, c.y, a.x, a.y), v_radius = edge_radius(frustum, c, a, error);
-    f32x8 w = EDGE_FUNCTION(a.x, a.y, b.x, b.y), w_radius = edge_radius(frustum, a, b, error);
+    uint32_t two = sides_of_edges(frustum, ca, ab, error), all = sides_of_edges(frustum, bc, ca, error) & two & two >> 8;
     uint32_t backward = 8 * (group->octant >> group->axes[2] & 1);
-    return lanes8((-u <= u_radius) & (-v <= v_radius) & (-w <= w_radius)) << backward |
-           lanes8((u <= u_radius) & (v <= v_radius) & (w <= w_radius)) << (8 - backward);
+    return (all & 0xff) << backward | (all >> 16 & 0xff) << (8 - backward);
 }
