@@ -123,7 +123,8 @@ INLINE uint32_t frustum_test_leaf(const struct group *group, const struct bvh_le
                        widths.hi + widths.lo + swap_pairs(widths.lo) + 2 * frustum->reach);
     f32x16 error = MAD((depth + across) * 0x1p-20f, across, 0x1p-120f).s0123456701234567;
 
-    uint32_t two = sides_of_edges(frustum, ca, ab, error), all = sides_of_edges(frustum, bc, ca, error) & two & two >> 8;
+    uint32_t two = sides_of_edges(frustum, ca, ab, error),
+             all = sides_of_edges(frustum, bc, ca, error) & two & two >> 8;
     uint32_t backward = 8 * (group->octant >> group->axes[2] & 1);
     return (all & 0xff) << backward | (all >> 16 & 0xff) << (8 - backward);
 }

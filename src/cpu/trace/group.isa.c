@@ -121,6 +121,7 @@ INLINE bool next_group(const struct packet *packet, struct group *group, const s
         left |= (uint32_t)(wanted != members) << i;
     }
     group->chunk_set = chunk_set;
+    group->farthest = 0;
     waiting->chunk_set = left;
     frustum_init(&group->frustum, &extremes, one_origin ? leader.origin : NULL, instance);
     return true;

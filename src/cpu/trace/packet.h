@@ -48,7 +48,8 @@ struct group {
     uint8_t axes[4];
     uint32_t planes[2][3]; /* Offsets in a node. */
     uint32_t octant, chunk_set, rules;
-    uint32_t seen; /* The sides, as frustum_test_leaf() gives them, that are not culled. */
+    uint32_t farthest; /* A chunk that may have a ray as long as the frustum. */
+    uint32_t seen;     /* The sides, as frustum_test_leaf() gives them, that are not culled. */
     struct frustum frustum;
     _Alignas(64) struct chunk chunks[MAX_CHUNKS];
     /* The children that it has yet to visit, from 1 on: their places, a distance that no ray enters them before, and
@@ -93,10 +94,15 @@ struct packet {
 /* After some rays have become shorter, or ended. */
 INLINE void shorten_frustum(struct group *group)
 {
-    integers exit = EXIT_NEVER;
-    FOR_EACH_BIT (i, group->chunk_set)
+    if (group->chunk_set >> group->farthest & 1 && lanes_of(group->chunks[group->farthest].exit == group->frustum.exit))
+        return;
+    integers exit = EXIT_NEVER, chunk = 0;
+    FOR_EACH_BIT (i, group->chunk_set) {
+        chunk = group->chunks[i].exit > exit ? (integers)(int32_t)i : chunk;
         exit = INTEGER_MAX(exit, group->chunks[i].exit);
+    }
     group->frustum.exit = __builtin_reduce_max(exit);
+    group->farthest = chunk[__builtin_ctz(lanes_of(exit == group->frustum.exit))];
 }
 
 #define next_world_group ISA_NAME(next_world_group)
