@@ -74,7 +74,7 @@ INLINE uint64_t rays_that_pass(const struct squad *squad, const struct bvh_node 
 }
 
 /* A ray's own step costs as much as testing this many boxes against a chunk. */
-enum { STEP_COST = 3 };
+enum { STEP_COST = 2 };
 
 static void share_out(struct dealing *dealing, uint32_t reference, uint64_t lanes, uint32_t depth);
 

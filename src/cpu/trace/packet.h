@@ -7,7 +7,7 @@
 enum { WAVE_CHUNKS = TRACE_LANES / VECTOR_LANES, MAX_CHUNKS = 16, PACKET_WAVES = MAX_CHUNKS / WAVE_CHUNKS };
 
 /* In cycles, roughly: a ray's step in the other loop; a visit to a child, and each chunk's part in it. */
-enum { STEP_COST = 30, VISIT_COST = 60, CHUNK_COST = 10, GROUP_COST = 200, MAX_CREDIT = 500 * PACKET_WAVES };
+enum { STEP_COST = 24, VISIT_COST = 60, CHUNK_COST = 10, GROUP_COST = 200, MAX_CREDIT = 500 * PACKET_WAVES };
 
 typedef VECTOR(lane_bits, MAX_CHUNKS) all_lane_bits;
 

@@ -250,7 +250,7 @@ static void trace_packet(struct packet *packet, struct waiting *waiting)
  * much of the scene's size. */
 #define PACKET_SPREAD 0.125f
 /* Rays that end at their first hit share much of their work in the other loop too. */
-enum { PACKET_MIN_RAYS = 16, PACKET_MIN_FIRST_HITS = 48 };
+enum { PACKET_MIN_RAYS = 16, PACKET_MIN_FIRST_HITS = 96 };
 
 /* Gathers the new rays that run close to a wave's first, in the same structure and with the same flags. Returns how
  * many there are. */
