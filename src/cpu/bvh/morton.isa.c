@@ -54,30 +54,32 @@ static void find_clusters(struct clustering *clustering, uint32_t begin, uint32_
 /* [n][i]: of the run of n + 1 references that begins with reference i. */
 typedef float run_areas[BVH_LEAF_QUADS][MAX_CLUSTER];
 
+/* Eight lanes of two vectors put end to end, from lane n on. */
+#define FROM_LANE(a, b, n) \
+    __builtin_shufflevector(a, b, n, (n) + 1, (n) + 2, (n) + 3, (n) + 4, (n) + 5, (n) + 6, (n) + 7)
+
 INLINE void measure_runs(const box *references, uint32_t count, run_areas areas)
 {
     typedef floats8 unaligned __attribute__((aligned(4)));
-    float planes[2][3][MAX_CLUSTER + 8] __attribute__((aligned(32)));
-    for (uint32_t i = 0; i < count + BVH_LEAF_QUADS - 1; i += 8) {
-        floats8 eight[2][3];
-        transpose_boxes(&references[i], eight);
-#pragma unroll
-        for (int j = 0; j < 6; j++)
-            *(floats8 *)&planes[j / 3][j % 3][i] = eight[j / 3][j % 3];
-    }
+    floats8 these[2][3], next[2][3];
+    transpose_boxes(references, next);
     for (uint32_t i = 0; i < count; i += 8) {
-        floats8 lower[3] = { -INFINITE, -INFINITE, -INFINITE }, upper[3] = { -INFINITE, -INFINITE, -INFINITE },
-                sides[3];
+        memcpy(these, next, sizeof these);
+        transpose_boxes(&references[i + 8], next);
+        floats8 sides[BVH_LEAF_QUADS][3] = { 0 };
 #pragma unroll
-        for (int n = 0; n < BVH_LEAF_QUADS; n++) {
+        for (int j = 0; j < 6; j++) {
+            floats8 a = these[j / 3][j % 3], b = next[j / 3][j % 3], plane = a;
+            const floats8 later[] = { a, FROM_LANE(a, b, 1), FROM_LANE(a, b, 2), FROM_LANE(a, b, 3) };
 #pragma unroll
-            for (int axis = 0; axis < 3; axis++) {
-                lower[axis] = box_union(lower[axis], *(const unaligned *)&planes[0][axis][i + n]);
-                upper[axis] = box_union(upper[axis], *(const unaligned *)&planes[1][axis][i + n]);
-                sides[axis] = lower[axis] + upper[axis];
+            for (int n = 0; n < BVH_LEAF_QUADS; n++) {
+                plane = n ? box_union(plane, later[n]) : plane;
+                sides[n][j % 3] = j < 3 ? plane : sides[n][j % 3] + plane;
             }
-            *(unaligned *)&areas[n][i] = areas_of_sides(sides);
         }
+#pragma unroll
+        for (int n = 0; n < BVH_LEAF_QUADS; n++)
+            *(unaligned *)&areas[n][i] = areas_of_sides(sides[n]);
     }
 }
 
@@ -149,7 +151,7 @@ static box build_cluster(const struct clustering *clustering, uint32_t begin, ui
         references[i] = gathered[(uint32_t)keys[i]];
         bounds = box_union(references[i], bounds);
     }
-    for (size_t i = 0; i < 10 && !oversized; i++)
+    for (size_t i = 0; i < 15 && !oversized; i++)
         padded[count + i] = bounds;
     struct subtree subtree = oversized ? bvh_split_sah(builder, (struct range){ begin, count })
                                        : make_cluster(clustering, begin, count, bounds, padded);
