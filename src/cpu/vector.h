@@ -119,6 +119,21 @@ INLINE f32x4 permute4(f32x4 x, i32x4 indices)
 #endif
 }
 
+/* Of eight words, the one that each lane's index names. */
+INLINE integers look_up8(const void *words, integers indices)
+{
+#if defined(__AVX512F__)
+    return (integers)_mm512_permutexvar_epi32((__m512i)indices, _mm512_zextsi256_si512((__m256i)LOAD(i32x8, words)));
+#elif defined(__AVX2__)
+    return (integers)_mm256_permutevar8x32_epi32((__m256i)LOAD(i32x8, words), (__m256i)indices);
+#else
+    i32x8 all = LOAD(i32x8, words), found;
+    for (int i = 0; i < 8; i++)
+        found[i] = all[indices[i]];
+    return found;
+#endif
+}
+
 /* Four words for each lane, side by side. */
 struct quads {
     floats rows[4];
