@@ -50,6 +50,18 @@ INLINE uint32_t test_box(struct packet *packet, struct group *group, const struc
     return passed;
 }
 
+/* Into a node it does no harm to take too many rays, so among many chunks those at both ends answer for the rest. */
+INLINE uint32_t narrow_to_box(struct packet *packet, struct group *group, const struct box *box, uint32_t chunk_set)
+{
+    const struct chunk *first = &group->chunks[__builtin_ctz(chunk_set)];
+    const struct chunk *last = &group->chunks[31 - __builtin_clz(chunk_set)];
+    integers distances;
+    if (__builtin_popcount(chunk_set) > 4 && lanes_of(passes_box(first, box, &distances)) &&
+        lanes_of(passes_box(last, box, &distances)))
+        return chunk_set;
+    return test_box(packet, group, box, chunk_set);
+}
+
 __attribute__((noinline)) static bool walk_object(struct packet *packet, uint32_t root);
 
 INLINE bool is_inside(const struct structure_header *structure, uint32_t reference, uint32_t kind, size_t size)
@@ -121,11 +133,6 @@ INLINE void prefetch_child(const uint8_t *structure, uint32_t child)
 #pragma unroll
     for (size_t line = 0; line < sizeof(struct bvh_leaf); line += 64)
         __builtin_prefetch(structure + bvh_offset(child) + (bvh_kind(child) == BVH_ITEM ? 0 : line));
-    if (bvh_kind(child) != BVH_NODE)
-        return;
-#pragma unroll
-    for (size_t line = sizeof(struct bvh_leaf); line < sizeof(struct bvh_node); line += 64)
-        __builtin_prefetch(structure + bvh_offset(child) + line);
 }
 
 INLINE bool walk_group(struct packet *packet, struct group *group, uint32_t root, uint32_t top)
@@ -149,7 +156,7 @@ INLINE bool walk_group(struct packet *packet, struct group *group, uint32_t root
         if (is_inside(header, child, BVH_NODE | top, sizeof(struct bvh_node))) {
             struct box box = child_box(group, place);
             sound = visitors < BVH_MAX_DEPTH * ONE_DEEPER;
-            if ((passed = test_box(packet, group, &box, chunk_set)))
+            if ((passed = narrow_to_box(packet, group, &box, chunk_set)))
                 height = push_children(packet, group, height, child, visitors - chunk_set + passed);
         } else if (!top && is_inside(header, child, BVH_TRIANGLES, sizeof(struct bvh_leaf))) {
             if (!((sides = frustum_test_leaf(group, target)) & group->seen))
