@@ -4,6 +4,8 @@
 enum { BLOCK_EDGE_MAX = 1024, BLOCK_EDGE_STEP = 16, TASK_PRODUCTS_MIN = 1 << 20 };
 /* Operands that the library cannot read are converted so many terms at a time, which stay in the cache. */
 enum { DEPTH_STEP = 256 };
+/* Rows that are a power of two apart would fall into the same few sets of the cache. */
+enum { ROW_GAP = 16 };
 
 struct plan {
     const struct gemm *gemm;
@@ -35,24 +37,27 @@ static struct operand operand_of(const struct element_routines *elements, struct
     bool transposed = block.row_stride == 1;
     if (transposed)
         block = (struct matrix){ block.data, block.column_stride, 1, block.columns, block.rows, block.half };
-    elements->gather(scratch, block.columns, &block);
-    return (struct operand){ scratch, block.columns, transposed };
+    elements->gather(scratch, block.columns + ROW_GAP, &block);
+    return (struct operand){ scratch, block.columns + ROW_GAP, transposed };
 }
+
+/* Whichever way round it lies. */
+static size_t operand_floats(size_t edge) { return (edge + ROW_GAP) * (DEPTH_STEP + ROW_GAP); }
 
 size_t product_scratch_floats(uint32_t rows, uint32_t columns)
 {
-    return ((size_t)rows + columns) * DEPTH_STEP + (size_t)rows * columns;
+    return operand_floats(rows) + operand_floats(columns) + (size_t)rows * columns;
 }
 
 bool multiply_into(const struct element_routines *elements, const struct block_product *product, float *scratch)
 {
     const struct matrix *out = &product->out;
     struct matrix a = product->a, b = product->b;
-    float *b_scratch = scratch + (size_t)out->rows * DEPTH_STEP;
+    float *b_scratch = scratch + operand_floats(out->rows);
     struct operand own = direct_operand(out);
     bool direct = own.data && !own.transposed;
     int64_t pitch = direct ? own.pitch : out->columns, depth = a.columns;
-    float *sums = direct ? (float *)out->data : b_scratch + (size_t)out->columns * DEPTH_STEP;
+    float *sums = direct ? (float *)out->data : b_scratch + operand_floats(out->columns);
     if (product->c.data)
         elements->gather(sums, pitch, &product->c);
     int64_t step = direct_operand(&a).data && direct_operand(&b).data ? depth : DEPTH_STEP;
