@@ -12,7 +12,7 @@ enum { LAUNCH, TRACE, PAYLOAD, CONTINUATION };
 
 struct block {
     LLVMBasicBlockRef block;
-    uint64_t search; /* The last that has reached it. */
+    uint64_t search; /* The last that has reached it. A search goes on through a value's uses until it finds a trace. */
 };
 
 struct suspender {
@@ -62,13 +62,15 @@ static bool is_traced_between(struct suspender *s, LLVMBasicBlockRef home, LLVMB
 {
     uint32_t count = user != home;
     s->waiting[0] = user;
-    for (s->search++; count;) {
+    while (count) {
         LLVMValueRef later = LLVMBasicBlockAsValue(s->waiting[--count]);
         FOR_EACH (use, LLVMGetFirstUse(later), LLVMGetNextUse, LLVMUseRef) {
             LLVMBasicBlockRef earlier = LLVMGetInstructionParent(LLVMGetUser(use));
             struct block *known = bsearch(&earlier, s->blocks, s->block_count, sizeof *s->blocks, compare_blocks);
-            if (trace_in(s, earlier))
+            if (trace_in(s, earlier)) {
+                s->search++;
                 return true;
+            }
             if (earlier != home && known->search != s->search)
                 s->waiting[count++] = earlier;
             known->search = s->search;
@@ -143,10 +145,12 @@ static bool carry_to(struct suspender *s, LLVMValueRef value, LLVMValueRef user,
 
 static LLVMValueRef carry_over_traces(void *context, LLVMBuilderRef b, LLVMValueRef value)
 {
+    struct suspender *s = context;
     uint32_t offset = 0;
+    s->search++;
     /* A mended use leaves the list, so the walk goes on from one that has stayed. */
     for (LLVMUseRef kept = NULL, use; (use = kept ? LLVMGetNextUse(kept) : LLVMGetFirstUse(value));)
-        kept = carry_to(context, value, LLVMGetUser(use), &offset) ? kept : use;
+        kept = carry_to(s, value, LLVMGetUser(use), &offset) ? kept : use;
     return NULL;
 }
 
