@@ -7,7 +7,6 @@
 #include "util/log.h"
 
 #include <llvm-c/BitReader.h>
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/Linker.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,54 +17,6 @@ enum { INLINED_INSTRUCTIONS_MAX = 40000 };
 enum { SEARCH_INSTRUCTIONS = 2000 };
 /* The most that a function's saved and spilled registers are taken to add to its locals. */
 enum { FRAME_ALLOWANCE = 640 };
-
-#define PART_NAME "part"
-
-/* call_shader() passes the stage last. */
-static enum shader_stage stage_called(LLVMValueRef instruction)
-{
-    if (strcmp(ir_callee_name(instruction), "wave_call") != 0)
-        return STAGE_COUNT;
-    LLVMValueRef stage = LLVMGetOperand(instruction, 4);
-    return LLVMIsAConstantExpr(stage) ? ir_integer(LLVMGetOperand(stage, 0)) : STAGE_COUNT;
-}
-
-/* The pipeline needs one copy of each library function that stays out of line. */
-static void share_functions(const struct program *program)
-{
-    FOR_EACH_FUNCTION (function, program->module) {
-        if (function != program->kernel && !LLVMIsDeclaration(function))
-            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
-    }
-}
-
-HRESULT ray_bitcode_write(const struct program_desc *desc, struct ray_bitcode **out)
-{
-    struct program program;
-    HRESULT hr = ptx_build_program(desc, &program);
-    if (FAILED(hr))
-        return hr;
-    struct ray_bitcode facts = { desc->use ? desc->use->entry->stage : STAGE_LIBRARY,
-                                 .keeps_denormals = desc->use && desc->use->entry->keeps_denormals };
-    FOR_EACH_BLOCK (block, program.kernel) {
-        FOR_EACH_INSTRUCTION (instruction, block) {
-            facts.instructions++;
-            facts.traces += stage_called(instruction) == STAGE_LIBRARY;
-            facts.calls += stage_called(instruction) == STAGE_CALLABLE;
-        }
-    }
-    share_functions(&program);
-    LLVMSetValueName2(program.kernel, PART_NAME, strlen(PART_NAME));
-    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(program.module);
-    facts.size = LLVMGetBufferSize(buffer);
-    if ((*out = calloc(1, sizeof facts + facts.size))) {
-        **out = facts;
-        memcpy((*out)->bytes, LLVMGetBufferStart(buffer), facts.size);
-    }
-    LLVMDisposeMemoryBuffer(buffer);
-    program_free(&program);
-    return *out ? S_OK : FAIL(E_OUTOFMEMORY, "no memory for a shader's bitcode");
-}
 
 /* How TraceRay is compiled. The first two are the levels that are inlined, at most. */
 enum shape { ONE_LEVEL = 1, TWO_LEVELS, SCHEDULED };
@@ -184,8 +135,7 @@ static void choose_inlining(struct linker *linker)
                          (!linker->calls_nest && calls * instructions[stage] <= INLINED_INSTRUCTIONS_MAX / 4));
 }
 
-/* A pipeline that recurses needs the scheduler, unless one shader traces a second level and all of it can be inlined.
- */
+/* A pipeline that recurses needs the scheduler, unless one shader traces a second level and it all fits inlined. */
 static enum shape choose_shape(const struct ray_link *link)
 {
     uint64_t level = SEARCH_INSTRUCTIONS, first_calls = 0, second_calls = 0, tracing = 0;
@@ -266,8 +216,8 @@ static HRESULT make_resumable(struct linker *linker)
     return hr;
 }
 
-/* The driver finds the stack's size itself unless the code is recursive; but it would find that it has no room only at
- * a launch. Locals are declared as "depot[BYTES]". */
+/* The driver cannot size the stack of callable shaders that nest, and would find only at a launch that it has no room
+ * for the scheduler's. Locals are declared as "depot[BYTES]". */
 static uint32_t stack_bytes(const struct linker *linker, const char *text)
 {
     if (linker->shape != SCHEDULED && !linker->calls_nest)

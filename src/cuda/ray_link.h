@@ -2,25 +2,9 @@
  * list, counted from 1, through a switch over the shaders of its stage. */
 #pragma once
 
-#include "cuda/ptx.h"
+#include "cuda/ray_bitcode.h"
 
 enum { RAY_BLOCK_BITS = 6, RAY_BLOCK_THREADS = 1 << RAY_BLOCK_BITS };
-
-/* A shader inside its kernel, as bitcode. */
-struct ray_bitcode {
-    uint32_t stage;
-    uint32_t instructions;
-    uint32_t traces, calls; /* Its places that call TraceRay and CallShader. */
-    bool keeps_denormals;
-    size_t size;
-    char bytes[];
-};
-
-/* Whether it has to be resumable in a pipeline that recurses (cuda/suspend.h). */
-INLINE bool may_suspend(const struct ray_bitcode *shader)
-{
-    return shader->traces || shader->stage == STAGE_RAY_GENERATION;
-}
 
 struct ray_link {
     uint32_t count;
@@ -28,6 +12,5 @@ struct ray_link {
     uint32_t max_recursion;
 };
 
-/* The caller frees the results. */
-HRESULT ray_bitcode_write(const struct program_desc *desc, struct ray_bitcode **out);
+/* The caller frees the result. */
 HRESULT ray_link_write(const struct ray_link *link, uint32_t capability, struct ptx **out);
