@@ -75,8 +75,8 @@ enum { GROUP_SCRATCH_BYTES = 64 << 20 };
 /* One block collapses a tree of so few references faster than a launch for each level would. */
 enum { SMALL_TREE = 1024, MAX_LEVEL_BLOCKS = 1024 };
 
-/* Few trees have more than this part of the nodes that they could have. */
-enum { FIT_PASSES = 4 };
+/* Few trees have even this part of the nodes that they could have. */
+enum { FIT_PASSES = 2 };
 
 /* Consecutive builds, or consecutive updates. */
 struct group {

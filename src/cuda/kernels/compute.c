@@ -8,7 +8,7 @@ void group_barrier(void) { block_sync(); }
 void memory_fence(bool whole_device)
 {
     if (whole_device)
-        gpu_fence();
+        __nvvm_membar_gl();
     else
         __nvvm_membar_cta();
 }

@@ -42,7 +42,7 @@ uint32_t converged_reduce_i32(uint32_t mask, uint32_t value, enum wave_operation
 INLINE void warp_sync(uint32_t mask) { __nvvm_bar_warp_sync(mask); }
 INLINE void block_sync(void) { __nvvm_bar_sync(0); }
 /* This thread's earlier writes reach the whole GPU before its later ones. */
-INLINE void gpu_fence(void) { __nvvm_membar_gl(); }
+INLINE void gpu_fence(void) { __asm__ volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 INLINE uint64_t gpu_nanoseconds(void)
 {

@@ -176,6 +176,7 @@ static void take_turn(struct thread *thread)
         case OP_trap:
             fault(thread, "a trap", 0);
         case OP_membar:
+        case OP_fence:
         case OP_nanosleep:
             break;
         case OP_bar:

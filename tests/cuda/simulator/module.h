@@ -11,7 +11,7 @@
 #define OPERATIONS(X) \
     X(mov) X(cvta) X(ld) X(st) X(atom) X(cvt) X(setp) X(selp) X(add) X(sub) X(mul) X(mad) X(fma) X(div) X(rem) X(min) \
     X(max) X(abs) X(neg) X(and) X(or) X(xor) X(not) X(shl) X(shr) X(shf) X(bfe) X(bfi) X(prmt) X(popc) X(clz) X(brev) \
-    X(sqrt) X(rsqrt) X(rcp) X(sin) X(cos) X(ex2) X(lg2) X(bra) X(call) X(ret) X(exit) X(trap) X(membar) X(nanosleep) \
+    X(sqrt) X(rsqrt) X(rcp) X(sin) X(cos) X(ex2) X(lg2) X(bra) X(call) X(ret) X(exit) X(trap) X(membar) X(fence) X(nanosleep) \
     X(bar) X(shfl) X(vote) X(match) X(activemask) X(redux) X(set) X(bfind) X(dp4a)
 /* What may follow an operation's name, besides types. Other words are without effect here, and are listed too. */
 #define MODIFIERS(X) \
@@ -19,7 +19,8 @@
     X(sat) X(rni) X(rzi) X(rmi) X(rpi) X(rz) X(rm) X(rp) X(l) X(add) X(and) X(or) X(xor) X(min) X(max) X(exch) X(cas) \
     X(warp) X(up) X(down) X(bfly) X(any) X(all) X(NaN) X(relu)
 #define IGNORED_MODIFIERS \
-    " lo rn approx full uni sync param local shared global const nc volatile to v2 v4 gl cta sys wrap r idx ballot "
+    " lo rn approx full uni sync param local shared global const nc volatile to v2 v4 gl cta sys wrap r idx ballot " \
+    "acq_rel gpu "
 // clang-format on
 
 #define AS_OPERATION(name) OP_##name,
