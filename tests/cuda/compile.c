@@ -15,10 +15,24 @@
 extern const unsigned char cuda_bitcode[];
 extern const size_t cuda_bitcode_size;
 
+static uint32_t samples_checked;
+
+/* The common samples are short because their keys are nearly constant. If the optimiser loses sight of that, they are
+ * still right, but many times as long and as slow. */
+static void check_samples(const char *name, const char *text)
+{
+    enum { SAMPLE_BYTES_MAX = 200 << 10 };
+    const char *start = strstr(text, " sample_2d(\n"), *end = start ? strstr(start, "\n}\n") : NULL;
+    if (end && end - start > SAMPLE_BYTES_MAX)
+        fail_msg("in %s, sample_2d has %td bytes of PTX", name, end - start);
+    samples_checked += end != NULL;
+}
+
 static void check_ptx(struct client *t, const char *name, struct ptx *ptx)
 {
     if (!strstr(ptx->text, client_format(t, ".entry %s(", ptx->entry)) || strstr(ptx->text, ".extern .func"))
         fail_msg("%s has no entry, or calls a function that is not defined", name);
+    check_samples(name, ptx->text);
     const char *path = client_format(t, "%s/kernel.ptx", temporary_folder());
     FILE *file = fopen(path, "we");
     assert_true(file && fputs(ptx->text, file) >= 0 && !fclose(file));
@@ -132,5 +146,5 @@ HOST_TEST(every_compute_and_ray_tracing_shader_compiles)
         counted_drop(use.shader);
     }
     globfree(&files);
-    assert_true(count > 30);
+    assert_true(count > 30 && samples_checked);
 }

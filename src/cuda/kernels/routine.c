@@ -104,15 +104,8 @@ INLINE u32x4 sample_common(uint32_t fixed, uint32_t free, PLAIN_ARGUMENTS)
 
 OUT_OF_LINE static u32x4 folded_sample(PLAIN_ARGUMENTS) { return sample_common(LINEAR, PLAIN_FREE, PLAIN_FORWARDED); }
 
-/* A warp runs many of a pipeline's ray tracing shaders, and they should all fit the instruction cache. */
-INLINE bool folds_samples(void) { return shader_constants.stage < STAGE_RAY_GENERATION; }
-
 OUT_OF_LINE static u32x4 sample_2d(PLAIN_ARGUMENTS)
 {
-    if (!folds_samples() && (low & ~PLAIN_FREE) == LINEAR)
-        return sample_common(LINEAR, PLAIN_FREE, PLAIN_FORWARDED);
-    if (!folds_samples() && (low & ~PLAIN_FREE) == GAMMA)
-        return sample_common(GAMMA, PLAIN_FREE, PLAIN_FORWARDED);
     if ((low & ~COMMON_FREE) == LINEAR)
         return sample_common(LINEAR, COMMON_FREE, PLAIN_FORWARDED);
     if ((low & ~COMMON_FREE) == GAMMA)
@@ -139,7 +132,8 @@ static void call_sample_2d(uint32_t low, uint32_t high, ARGUMENTS)
                              float_bits(request->gradients[1][0]), float_bits(request->gradients[1][1]) };
     }
     uint32_t offsets = low & KEY_OFFSET ? request->offsets : 0;
-    bool is_inlined = folds_samples() && LIKELY((low & ~PLAIN_FREE) == LINEAR);
+    /* A warp runs many of a pipeline's ray tracing shaders, and they should all fit the instruction cache. */
+    bool is_inlined = shader_constants.stage < STAGE_RAY_GENERATION && LIKELY((low & ~PLAIN_FREE) == LINEAR);
     u32x4 result = is_inlined ? folded_sample(PLAIN_FORWARDED) : sample_2d(PLAIN_FORWARDED);
     UNROLL
     for (uint32_t i = 0; i < 4; i++)
